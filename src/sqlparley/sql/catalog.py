@@ -1,0 +1,74 @@
+"""A database's structure as plain values. Names are looked up without regard to letter case."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str = ""
+    primary_key: bool = False
+
+
+@dataclass(frozen=True)
+class ForeignKey:
+    """All names are spelt as their tables spell them."""
+
+    child: str
+    child_columns: tuple[str, ...]
+    parent: str
+    parent_columns: tuple[str, ...]
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        return list(zip(self.child_columns, self.parent_columns, strict=True))
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: tuple[Column, ...]
+
+    def column(self, name: str) -> Column | None:
+        return self._columns.get(name.lower())
+
+    @cached_property
+    def _columns(self) -> dict[str, Column]:
+        return {column.name.lower(): column for column in self.columns}
+
+
+@dataclass(frozen=True)
+class Catalog:
+    tables: tuple[Table, ...]
+    foreign_keys: tuple[ForeignKey, ...] = ()
+    dialect: str = "sqlite"
+    """As sqlglot names it."""
+    warnings: tuple[str, ...] = ()
+    """One line for each table or view that could not be read."""
+
+    def table(self, name: str) -> Table | None:
+        return self._tables.get(name.lower())
+
+    def keys_of(self, table: str) -> list[ForeignKey]:
+        """The foreign keys that start or end at a table."""
+        return self._keys.get(table, [])
+
+    def referenced(self, table: str, column: str) -> tuple[str, str] | None:
+        """The (table, column) that a column points to, if any."""
+        for key in self.keys_of(table):
+            if key.child == table and column in key.child_columns:
+                return key.parent, dict(key.pairs)[column]
+        return None
+
+    @cached_property
+    def _tables(self) -> dict[str, Table]:
+        return {table.name.lower(): table for table in self.tables}
+
+    @cached_property
+    def _keys(self) -> dict[str, list[ForeignKey]]:
+        keys: dict[str, list[ForeignKey]] = {}
+        for key in self.foreign_keys:
+            for table in dict.fromkeys((key.child, key.parent)):
+                keys.setdefault(table, []).append(key)
+        return keys
