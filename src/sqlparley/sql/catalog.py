@@ -29,6 +29,8 @@ class ForeignKey:
 class Table:
     name: str
     columns: tuple[Column, ...]
+    hidden: tuple[str, ...] = ()
+    """Lower-case names that a query may use though `*` leaves them out, such as rowid."""
 
     def column(self, name: str) -> Column | None:
         return self._columns.get(name.lower())

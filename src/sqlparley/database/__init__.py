@@ -1,0 +1,1 @@
+"""All contact with a user's database, one module for each engine."""

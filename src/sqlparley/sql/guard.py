@@ -1,0 +1,63 @@
+"""The first of two safety layers: only one statement, and only one that reads, gets through."""
+
+from sqlglot import exp
+from sqlglot.tokens import Token, TokenType
+
+from sqlparley.errors import UnreadableQueryError, UnsafeQueryError
+from sqlparley.sql.parsing import parse_statement, split_statements, tokenize
+from sqlparley.text import clip
+
+QUERY_OPENINGS = {TokenType.SELECT, TokenType.WITH, TokenType.VALUES, TokenType.L_PAREN}
+# These lists only choose the message. What gets through is decided by the parse tree.
+OTHER_STATEMENTS = {
+    *("alter", "analyze", "attach", "begin", "call", "comment", "commit", "copy", "create"),
+    *("delete", "detach", "do", "drop", "end", "execute", "explain", "export", "grant", "import"),
+    *("insert", "install", "load", "lock", "merge", "pragma", "reindex", "release", "rename"),
+    *("replace", "reset", "revoke", "rollback", "savepoint", "set", "truncate", "update", "use"),
+    "vacuum",
+}
+WRITE_WORDS = {TokenType.DELETE, TokenType.INTO, TokenType.UPDATE}
+FORBIDDEN_NODES = (exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.Command, exp.Into, exp.Lock)
+FORBIDDEN_FUNCTIONS = {"edit", "fts3_tokenizer", "load_extension", "readfile", "writefile"}
+
+
+def check(sql: str, dialect: str) -> exp.Expr:
+    """The parse tree of a single read, or an error that says why this is not one."""
+    if "\0" in sql or sql.encode(errors="replace").decode() != sql:
+        raise UnreadableQueryError("The SQL holds a NUL or bytes that are not valid text.")
+    tokens = tokenize(sql, dialect)
+    if any(note.startswith(("!", "M!")) for token in tokens for note in token.comments):
+        raise UnsafeQueryError("A /*! ... */ comment is not allowed: some engines run it.")
+    statements = split_statements(tokens)
+    if not statements:
+        raise UnreadableQueryError("There is no SQL to run.")
+    trees = [_read_only_tree(statement, sql, dialect) for statement in statements]
+    if len(trees) > 1:
+        raise UnreadableQueryError(f"Only one statement can run at a time; this is {len(trees)}.")
+    return trees[0]
+
+
+def _read_only_tree(tokens: list[Token], sql: str, dialect: str) -> exp.Expr:
+    first = sql[tokens[0].start : tokens[0].end + 1]
+    if first.lower() in OTHER_STATEMENTS:
+        raise _refusal(first)
+    if tokens[0].token_type not in QUERY_OPENINGS:
+        raise UnreadableQueryError(f'A query starts with SELECT or WITH, not "{clip(first, 40)}".')
+    try:
+        tree = parse_statement(tokens, sql, dialect)
+    except UnreadableQueryError:
+        if write := next((token for token in tokens if token.token_type in WRITE_WORDS), None):
+            raise _refusal(write.text) from None
+        raise
+    for node in tree.walk():
+        if isinstance(node, FORBIDDEN_NODES):
+            raise _refusal(node.key)
+        if isinstance(node, exp.Anonymous) and node.name.lower() in FORBIDDEN_FUNCTIONS:
+            raise _refusal(node.name)
+    if not isinstance(tree, exp.Query | exp.Values):
+        raise UnreadableQueryError("The SQL is not a query.")
+    return tree
+
+
+def _refusal(what: str) -> UnsafeQueryError:
+    return UnsafeQueryError(f"{what.upper()} is not allowed: sqlparley only reads, with SELECT.")

@@ -1,0 +1,65 @@
+"""Text to parse trees, within limits."""
+
+import logging
+from itertools import accumulate
+
+from sqlglot import Dialect, exp
+from sqlglot.errors import ParseError, TokenError
+from sqlglot.tokens import Token, TokenType
+
+from sqlparley.errors import UnreadableQueryError
+from sqlparley.text import clip
+
+MAX_SQL_LENGTH = 100_000
+MAX_NESTING = 30
+DEPTH_CHANGE = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
+
+# sqlglot's warnings quote the SQL, values included. This keeps them off stderr by default.
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+
+
+def tokenize(sql: str, dialect: str) -> list[Token]:
+    if len(sql) > MAX_SQL_LENGTH:
+        raise UnreadableQueryError(f"The SQL is longer than {MAX_SQL_LENGTH:,} characters.")
+    try:
+        return Dialect.get_or_raise(dialect).tokenize(sql)
+    except TokenError:
+        raise UnreadableQueryError(
+            "The SQL has a quote or comment that is never closed, or a malformed literal."
+        ) from None
+
+
+def split_statements(tokens: list[Token]) -> list[list[Token]]:
+    statements: list[list[Token]] = [[]]
+    for token in tokens:
+        if token.token_type is TokenType.SEMICOLON:
+            statements.append([])
+        else:
+            statements[-1].append(token)
+    return [statement for statement in statements if statement]
+
+
+def parse_statement(tokens: list[Token], sql: str, dialect: str) -> exp.Expr:
+    too_deep = UnreadableQueryError(f"The SQL nests too deeply; the limit is {MAX_NESTING} levels.")
+    if max(accumulate(DEPTH_CHANGE.get(token.token_type, 0) for token in tokens)) > MAX_NESTING:
+        raise too_deep
+    try:
+        tree = Dialect.get_or_raise(dialect).parser().parse(tokens, sql)[0]
+    except RecursionError:
+        raise too_deep from None
+    except ParseError as error:
+        raise UnreadableQueryError(_syntax_message(error)) from None
+    # On some malformed function calls sqlglot fails with a built-in error instead of its own.
+    except (AttributeError, IndexError, TypeError, ValueError):
+        tree = None
+    if tree is None:
+        raise UnreadableQueryError("The SQL cannot be parsed.")
+    return tree
+
+
+def _syntax_message(error: ParseError) -> str:
+    if not error.errors or not error.errors[0]["highlight"]:
+        return "The SQL cannot be parsed."
+    place = error.errors[0]
+    near = clip(place["highlight"], 40)
+    return f'Syntax error near "{near}" (line {place["line"]}, column {place["col"]}).'
