@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from sqlparley.database.engine import Limits, Result, collect
 from sqlparley.database.sqlite_catalog import read_catalog, read_definitions

@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.joins import shorten
-from sqlparley.sql.scopes import Scopes, output_aliases, own_columns, own_select
+from sqlparley.sql.scopes import Scopes, Source, output_aliases, own_columns, own_select
 from sqlparley.sql.spelling import spell
 
 
@@ -39,7 +39,7 @@ def _rename(tree: exp.Expr, scopes: Scopes) -> None:
     correlated = any(source and source.select is not own_select(c) for c, source in columns)
     needs_aliases = self_join or correlated
 
-    labels = {}
+    labels: dict[Source, str] = {}
     for source in (source for select in selects for source in scopes.sources(select)):
         if source.table:
             labels[source] = f"t{len(labels) + 1}" if needs_aliases else source.table.name

@@ -63,6 +63,17 @@ class Catalog:
                 return key.parent, dict(key.pairs)[column]
         return None
 
+    def identity(self, table: str, column: str) -> tuple[str, str] | None:
+        """The key that a column's values come from in the end; None if it is in no foreign key."""
+        place, seen = (table, column), set()
+        while (target := self.referenced(*place)) and place not in seen:
+            seen.add(place)
+            place = target
+        is_target = any(
+            k.parent == table and column in k.parent_columns for k in self.keys_of(table)
+        )
+        return place if seen or is_target else None
+
     @cached_property
     def _tables(self) -> dict[str, Table]:
         return {table.name.lower(): table for table in self.tables}

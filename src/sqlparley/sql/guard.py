@@ -1,7 +1,7 @@
 """The first of two safety layers: only one statement, and only one that reads, gets through."""
 
 from sqlglot import exp
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from sqlparley.errors import UnreadableQueryError, UnsafeQueryError
 from sqlparley.sql.parsing import parse_statement, split_statements, tokenize

@@ -17,15 +17,18 @@ Labels = dict[str, str]
 """The stored tables of one SELECT, and what the query calls each."""
 
 
-def expand(tree: exp.Expr, catalog: Catalog) -> None:
-    """Short SQL to full."""
+def expand(tree: exp.Expr, catalog: Catalog, *, commas: bool = True) -> None:
+    """Short SQL to full. `from a, b` asks for the join between the two.
+
+    The tree does not tell a comma from a CROSS JOIN: clear `commas` if the text has the latter.
+    """
     scopes = Scopes(tree, catalog)
     for select in list(tree.find_all(exp.Select)):
         joins = select.args.get("joins") or []
         listed = [scopes.table(join.this) for join in joins if _is_bare_listing(join)]
         wanted = [table.name for table in listed if table]
         have = _labels(select, scopes)
-        if wanted and len(wanted) == len(joins):
+        if commas and wanted and len(wanted) == len(joins):
             first = dict(list(have.items())[:1])
             if connect(catalog, first, wanted).complete:
                 select.set("joins", None)
@@ -72,6 +75,17 @@ def rebuild(tree: exp.Expr, catalog: Catalog) -> None:
             _rejoin(select, labels, missing, scopes, catalog)
         else:
             _add_joins(select, connect(catalog, labels, missing).hops, labels)
+
+
+def contradicts_keys(tree: exp.Expr, catalog: Catalog) -> bool:
+    """Whether some join equates the ids of two different things. Such a query runs, wrongly."""
+    scopes = Scopes(tree, catalog)
+    for test in (test for join in tree.find_all(exp.Join) for test in _tests(join)):
+        ends = filter(None, map(scopes.stored, _column_pair(test) or ()))
+        identities = [catalog.identity(table.name, column.name) for table, column in ends]
+        if len(identities) == 2 and all(identities) and identities[0] != identities[1]:
+            return True
+    return False
 
 
 def _rejoin(

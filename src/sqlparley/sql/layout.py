@@ -1,6 +1,6 @@
 """Line breaks for reading. Only white space changes, so what is shown is still what ran."""
 
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from sqlparley.errors import UnreadableQueryError
 from sqlparley.sql.parsing import DEPTH_CHANGE, tokenize

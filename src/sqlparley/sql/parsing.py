@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from sqlparley.errors import UnreadableQueryError
 from sqlparley.text import clip

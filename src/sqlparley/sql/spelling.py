@@ -3,7 +3,7 @@
 import re
 
 from sqlglot import ErrorLevel, exp
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from sqlparley.sql.parsing import tokenize
 
@@ -67,8 +67,6 @@ def _simplify(node: exp.Expr, dialect: str) -> None:
     if isinstance(node, exp.Join):
         if node.kind in ("INNER", "OUTER"):
             node.set("kind", None)
-        if node.args.get("on") == exp.true():
-            node.set("on", None)
     elif isinstance(node, exp.Ordered) and not node.args.get("desc"):
         node.set("desc", None)
     elif isinstance(node, exp.Not):

@@ -1,0 +1,3 @@
+from sqlparley.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""TRUST-SQL's protocol: Explore, Propose, Generate, Confirm."""

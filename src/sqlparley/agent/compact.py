@@ -1,0 +1,125 @@
+"""The embedded model's format. It is brittle: the layout must match its training to the letter.
+
+Code explores for it, and one reply holds both the proposal and the query.
+"""
+
+import re
+from collections.abc import Sequence
+
+from sqlglot.tokenizer_core import TokenType
+
+from sqlparley.agent.actions import Action, Confirm, Decline, Exchange, ShowTables, Unusable
+from sqlparley.agent.listing import schema_lines, size_in_tokens
+from sqlparley.agent.turn import Turn
+from sqlparley.errors import QueryError
+from sqlparley.linking.view import View, choose_view
+from sqlparley.models.protocol import Message, Reply, Request
+from sqlparley.sql import guard, joins
+from sqlparley.sql.canonical import canonical
+from sqlparley.sql.names import Proposal, used_schema
+from sqlparley.sql.parsing import tokenize
+from sqlparley.sql.spelling import spell
+from sqlparley.text import clip, one_line
+
+REPLY_TOKENS = 280
+RETRY_TEMPERATURE = 0.7
+LONGEST_EARLIER = 300
+LONGEST_BASE_SQL = 1500
+PROMPT_TOKENS = 2000  # by our estimate, which is about the 1,400 real ones that it was trained on
+# (columns, earlier questions), from the most that it was trained on to the least that can work.
+SIZES = ((90, 3), (60, 3), (40, 2), (24, 1), (12, 1), (6, 0))
+NAME = r'"(?:[^"]|"")*"|[^\s,()"]+'
+PROPOSED_TABLE = re.compile(rf'({NAME})\(((?:"[^"]*"|[^()"])*)\)')
+CANNOT_ANSWER = "That does not look like a question that this database can answer."
+
+
+class CompactFormat:
+    default_turns = 4
+    reads_results = False
+
+    def __init__(self, *, short_sql: bool) -> None:
+        self._short_sql = short_sql
+
+    def request(self, turn: Turn, past: Sequence[Exchange], window: int) -> tuple[Request, View]:
+        failures = [exchange for exchange in past if not isinstance(exchange.action, ShowTables)]
+        # Shown an error twice, it repeats itself; a fresh sample does better.
+        correction = []
+        if len(failures) == 1 and isinstance(failures[0].action, Confirm):
+            correction = [
+                Message("assistant", failures[0].reply),
+                Message("user", failures[0].feedback),
+            ]
+        base, pinned = self._base(turn)
+        for exchange in past:
+            if isinstance(exchange.action, ShowTables):
+                tables = filter(None, map(turn.catalog.table, exchange.action.names))
+                pinned = {table.name: [] for table in tables} | pinned
+
+        room = window - REPLY_TOKENS
+        sizes = [(columns, earlier, min(room, PROMPT_TOKENS)) for columns, earlier in SIZES]
+        if turn.settings.prefill:
+            sizes.insert(0, (sum(len(table.columns) for table in turn.catalog.tables), 3, room))
+        for columns, earlier, limit in sizes:
+            view = choose_view(turn.catalog, turn.links, columns, pinned if earlier else {})
+            messages = (Message("user", _prompt(turn, view, earlier, base)), *correction)
+            if size_in_tokens(messages) <= limit:
+                break
+        request = Request(
+            messages,
+            REPLY_TOKENS,
+            temperature=RETRY_TEMPERATURE if failures and not correction else 0.0,
+            opening="propose:" if past else "",
+        )
+        return request, view
+
+    def parse(self, reply: Reply, turn: Turn) -> Action:
+        text = reply.text.strip()
+        if not reply.complete:
+            return Unusable("The reply was cut off at the token limit.")
+        if text.startswith("refuse"):
+            return Decline(CANNOT_ANSWER)
+        if text.startswith("explore:"):
+            return ShowTables(tuple(_names(text.removeprefix("explore:"))))
+        head, _, sql = text.partition("\nsql:")
+        if not sql.strip():
+            return Unusable("The reply holds no SQL.")
+        sql = _expanded(sql.strip(), turn) if self._short_sql else sql.strip()
+        return Confirm(sql, _proposal(head.partition("\n")[0].removeprefix("propose:")))
+
+    def _base(self, turn: Turn) -> tuple[str | None, dict[str, list[str]]]:
+        """The last good query in the model's own spelling, and the names that it uses."""
+        if not turn.base_sql or len(turn.base_sql) > LONGEST_BASE_SQL:
+            return None, {}
+        tree = guard.check(turn.base_sql, turn.catalog.dialect)
+        return canonical(tree, turn.catalog, short=self._short_sql), used_schema(tree, turn.catalog)
+
+
+def _prompt(turn: Turn, view: View, earlier: int, base: str | None) -> str:
+    lines = schema_lines(view, turn)
+    if hints := [one_line(hint) for hint in re.split("[;\n]", turn.evidence) if hint.strip()]:
+        lines += ["Hints:", *(f"- {hint}" for hint in hints)]
+    if earlier and turn.earlier:
+        lines += ["Earlier:", *(clip(text, LONGEST_EARLIER) for text in turn.earlier[-earlier:])]
+    if earlier and base:
+        lines.append(f"Base SQL: {base}")
+    return "\n".join([*lines, f"Question: {turn.question}"])
+
+
+def _expanded(sql: str, turn: Turn) -> str:
+    dialect = turn.catalog.dialect
+    try:
+        tree = guard.check(sql, dialect)
+    except QueryError:
+        return sql  # the loop will meet the same error, and knows what to do about it
+    crosses = any(token.token_type is TokenType.CROSS for token in tokenize(sql, dialect))
+    joins.expand(tree, turn.catalog, commas=not crosses)
+    return spell(tree, dialect)
+
+
+def _proposal(text: str) -> Proposal:
+    return {_names(table)[0]: _names(columns) for table, columns in PROPOSED_TABLE.findall(text)}
+
+
+def _names(text: str) -> list[str]:
+    found = re.findall(NAME, text)
+    return [name[1:-1].replace('""', '"') if name.startswith('"') else name for name in found]

@@ -1,0 +1,173 @@
+"""The loop: ask the model, carry out its action, tell it what happened."""
+
+from dataclasses import dataclass
+
+from sqlparley.agent.actions import (
+    Action,
+    Clarify,
+    Confirm,
+    Decline,
+    Exchange,
+    Explore,
+    Generate,
+    Propose,
+    ShowTables,
+    Unusable,
+)
+from sqlparley.agent.listing import ROWS_SHOWN, result_text
+from sqlparley.agent.runner import Attempt, Failure, Runner, Success
+from sqlparley.agent.speaker import Speaker
+from sqlparley.agent.turn import Record, Turn
+from sqlparley.answer import Outcome
+from sqlparley.database.engine import Limits
+from sqlparley.errors import QueryError, QueryTimeoutError, UnsafeQueryError
+from sqlparley.models.protocol import Reply
+from sqlparley.sql import guard
+from sqlparley.sql.names import Proposal, describe, unknown_in_proposal
+
+MOST_UNUSABLE = 3
+MOST_TIMEOUTS = 2
+
+
+@dataclass(frozen=True)
+class Ending:
+    outcome: Outcome
+    message: str = ""
+    attempt: Attempt | None = None
+    confirmed: bool = False
+    failures: int = 0
+
+
+class Episode:
+    """One run of the protocol. Each step gives feedback for the model, or an ending."""
+
+    def __init__(self, turn: Turn, speaker: Speaker, runner: Runner, record: Record) -> None:
+        self._turn, self._speaker, self._runner, self._record = turn, speaker, runner, record
+        self._past: list[Exchange] = []
+        self._proposed = not turn.settings.uses("propose")
+        self._failures: list[Failure] = []
+        self._best: Success | None = None
+        self._saw_nothing = False
+
+    def play(self, opening: Reply, temperature: float) -> Ending:
+        reply = opening
+        for number in range(self._turn.settings.max_turns or self._speaker.format.default_turns):
+            if number:
+                [reply] = self._speaker.replies(self._past, temperature=temperature)
+            action = self._speaker.format.parse(reply, self._turn)
+            outcome = self._act(action)
+            if isinstance(outcome, Ending):
+                return outcome
+            self._past.append(Exchange(reply.text, action, outcome))
+        return self._give_up("The model did not reach a query within its turn budget.")
+
+    def _act(self, action: Action) -> str | Ending:
+        match action:
+            case Explore(sql):
+                return self._explore(sql)
+            case ShowTables(names):
+                self._record.note("explore", f"The model asked to see {', '.join(names)}.")
+                return ""
+            case Propose(schema):
+                return self._propose(schema)
+            case Generate(sql) if not self._proposed:
+                self._record.note("generate", "Not run: no schema was proposed first.", sql)
+                return "Error: use propose_schema before generate_sql."
+            case Generate(sql):
+                return self._generate(sql, final=False)
+            case Confirm(sql, schema):
+                if schema is not None:
+                    self._propose(schema)
+                return self._generate(sql, final=True)
+            case Decline(reason):
+                return self._end("refused", reason)
+            case Clarify(question):
+                return self._end("clarify", question)
+            case Unusable():
+                return self._retry(action)
+
+    def _explore(self, sql: str) -> str:
+        turn = self._turn
+        if not turn.settings.uses("explore"):
+            return "Error: exploring is switched off. Use the tables that you were shown."
+        self._record.progress("Exploring the database")
+        try:
+            guard.check(sql, turn.catalog.dialect)
+            limits = Limits(turn.settings.timeout, ROWS_SHOWN)
+            feedback = result_text(turn.snapshot.engine.execute(sql, limits))
+        except QueryError as error:
+            feedback = f"Error: {error}"
+        self._record.note("explore", feedback, sql)
+        return feedback
+
+    def _propose(self, schema: Proposal) -> str:
+        if not self._turn.settings.uses("propose"):
+            return "Go on with generate_sql."
+        unknown = unknown_in_proposal(schema, self._turn.catalog)
+        self._proposed = not unknown
+        verdict = "Error: " + "; ".join(map(str, unknown[:8])) if unknown else "All of these exist."
+        self._record.note("propose", f"{describe(schema)}. {verdict}")
+        return verdict if unknown else f"{verdict} Go on with generate_sql."
+
+    def _generate(self, sql: str, *, final: bool) -> str | Ending:
+        attempt = self._runner.attempt(sql)
+        if isinstance(attempt, Failure):
+            return self._fail(attempt)
+        self._best = attempt
+        may_review = self._speaker.format.reads_results and self._turn.settings.uses("repair")
+        if final and not (attempt.found_nothing and may_review and not self._saw_nothing):
+            return self._confirm(attempt)
+        self._saw_nothing |= attempt.found_nothing
+        lines = [f"It was repaired to: {attempt.sql}"] if attempt.sql != sql else []
+        lines += [result_text(attempt.result), *attempt.doubts]
+        if attempt.found_nothing:
+            lines.append(
+                "It found nothing. Check its filters and joins; if they are right, confirm."
+            )
+        return "\n".join(lines)
+
+    def _confirm(self, success: Success) -> Ending:
+        self._record.note("confirm", " ".join(success.doubts) or "Nothing looks suspect.")
+        return self._end("answered", "", success, confirmed=not success.doubts)
+
+    def _fail(self, failure: Failure) -> str | Ending:
+        self._failures.append(failure)
+        if isinstance(failure.error, UnsafeQueryError):
+            return self._end("refused", str(failure.error), failure)
+        timeouts = sum(isinstance(past.error, QueryTimeoutError) for past in self._failures)
+        if timeouts >= MOST_TIMEOUTS or not self._turn.settings.uses("repair"):
+            return self._give_up("")
+        return f"Error: {failure.error}"
+
+    def _retry(self, action: Unusable) -> str | Ending:
+        self._record.note("generate", action.reason)
+        recent = [exchange.action for exchange in self._past[1 - MOST_UNUSABLE :]]
+        if sum(isinstance(past, Unusable) for past in recent) + 1 < MOST_UNUSABLE:
+            return f"Error: {action.reason} Reply with one action and its payload."
+        # Prose is passed on only as a question: figures in it would come from no result.
+        if action.prose.endswith("?") and not self._best:
+            return self._end("clarify", action.prose)
+        return self._give_up(f"The model gave no usable query. {action.reason}")
+
+    def _give_up(self, reason: str) -> Ending:
+        if self._best:
+            self._record.note(
+                "confirm", "The model never confirmed; this is the last query that ran."
+            )
+            return self._end("answered", "The model did not confirm this query.", self._best)
+        if self._failures:
+            last = self._failures[-1]
+            return self._end(
+                "failed", f"No working query was found. Last error: {last.error}", last
+            )
+        return self._end("failed", reason)
+
+    def _end(
+        self,
+        outcome: Outcome,
+        message: str,
+        attempt: Attempt | None = None,
+        *,
+        confirmed: bool = False,
+    ) -> Ending:
+        return Ending(outcome, message, attempt, confirmed, len(self._failures))

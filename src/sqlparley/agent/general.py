@@ -1,0 +1,94 @@
+"""The prompts for any chat model: it explores with read-only queries of its own."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from string import Template
+
+from sqlglot import Dialect
+
+from sqlparley.agent.actions import Action, Exchange
+from sqlparley.agent.extraction import after_thinking
+from sqlparley.agent.general_replies import parse_reply
+from sqlparley.agent.listing import schema_lines, size_in_tokens, value_lines
+from sqlparley.agent.turn import Turn
+from sqlparley.linking.view import View, choose_view
+from sqlparley.models.protocol import Message, Reply, Request
+from sqlparley.sql import guard
+from sqlparley.sql.names import used_schema
+from sqlparley.text import clip
+
+INSTRUCTIONS, EXPLORE = (
+    files(__package__).joinpath("prompts", name).read_text("utf-8")
+    for name in ("general.txt", "explore.txt")
+)
+MOST_REPLY_TOKENS = 2048
+LONGEST_EARLIER = 300
+# (columns, earlier questions, exchanges, characters of each exchange and of the last query)
+SIZES = (
+    *((400, 10, 50, 8000), (200, 6, 50, 4000), (120, 4, 8, 3200), (90, 3, 6, 1600)),
+    *((50, 3, 4, 1200), (24, 2, 2, 800), (12, 1, 1, 600), (6, 0, 1, 300)),
+)
+PREFILL_REPLY = """<action>explore_schema</action>
+<tool_call>{"name": "execute_sql_query", "arguments": {"sql": "SELECT sql FROM sqlite_master"}}\
+</tool_call>"""
+
+
+class GeneralFormat:
+    default_turns = 10
+    reads_results = True
+
+    def request(self, turn: Turn, past: Sequence[Exchange], window: int) -> tuple[Request, View]:
+        reply_tokens = min(MOST_REPLY_TOKENS, window // 4)
+        sizes = [(size, False) for size in SIZES]
+        if turn.settings.prefill:
+            sizes[:0] = [(size, True) for size in SIZES[:4]]
+        for (columns, earlier, exchanges, length), prefill in sizes:
+            view = View((), values=turn.links.values) if prefill else _view(turn, columns, earlier)
+            messages = [
+                Message("system", self._instructions(turn)),
+                Message("user", _opening(turn, view, earlier, length)),
+            ]
+            if prefill:
+                view = View(turn.catalog.tables, values=view.values)
+                definitions = ";\n".join(turn.snapshot.engine.definitions())
+                messages += [Message("assistant", PREFILL_REPLY), Message("user", definitions)]
+            for exchange in past[-exchanges:]:
+                reply = after_thinking(exchange.reply) or "(no reply)"
+                messages += [
+                    Message("assistant", clip(reply, length)),
+                    Message("user", clip(exchange.feedback, length)),
+                ]
+            if size_in_tokens(messages) <= window - reply_tokens:
+                break
+        return Request(tuple(messages), reply_tokens), view
+
+    def parse(self, reply: Reply, turn: Turn) -> Action:
+        return parse_reply(reply, turn.catalog.dialect)
+
+    def _instructions(self, turn: Turn) -> str:
+        return Template(INSTRUCTIONS).substitute(
+            dialect=type(Dialect.get_or_raise(turn.catalog.dialect)).__name__,
+            explore=EXPLORE if turn.settings.uses("explore") else "",
+            turns=turn.settings.max_turns or self.default_turns,
+        )
+
+
+def _view(turn: Turn, columns: int, earlier: int) -> View:
+    if turn.settings.uses("explore") and not turn.settings.uses("linking"):
+        return View((), values=turn.links.values)  # as in the paper: it starts with no schema
+    pinned = {}
+    if turn.base_sql and earlier:
+        pinned = used_schema(guard.check(turn.base_sql, turn.catalog.dialect), turn.catalog)
+    return choose_view(turn.catalog, turn.links, columns, pinned)
+
+
+def _opening(turn: Turn, view: View, earlier: int, length: int) -> str:
+    lines = schema_lines(view, turn) if view.tables else value_lines(view.values)
+    if turn.evidence:
+        lines.append(f"Background: {turn.evidence}")
+    if earlier and turn.earlier:
+        lines.append("Earlier questions:")
+        lines += [f"- {clip(text, LONGEST_EARLIER)}" for text in turn.earlier[-earlier:]]
+    if earlier and turn.base_sql and len(turn.base_sql) <= length:
+        lines.append(f"Last query: {turn.base_sql}")
+    return "\n".join([*lines, f"Question: {turn.question}"])

@@ -1,0 +1,81 @@
+"""Schemas, values and results as prompt text. Stored text is always quoted and clipped."""
+
+from collections.abc import Iterable
+
+from sqlparley.agent.turn import Turn
+from sqlparley.answer import cell_text
+from sqlparley.database.engine import Result
+from sqlparley.database.snapshot import FEW, Sample, declared_kind
+from sqlparley.linking.values import ValueMatch
+from sqlparley.linking.view import View
+from sqlparley.models.protocol import Message, estimate_tokens
+from sqlparley.sql.catalog import Column, Table
+from sqlparley.sql.spelling import literal, quote
+from sqlparley.text import clip, counted, one_line
+
+LONGEST_NAME = 128
+LONGEST_SAMPLE = 30
+ROWS_SHOWN = 30
+LONGEST_CELL = 400
+LONGEST_RESULT = 3000
+
+
+def schema_lines(view: View, turn: Turn) -> list[str]:
+    """The embedded model was trained on exactly this layout."""
+    lines = ["Tables:", *(_table_line(table, turn) for table in view.tables)]
+    if view.other_tables:
+        lines.append("Other tables: " + ", ".join(map(_name, view.other_tables)))
+    return lines + value_lines(view.values)
+
+
+def value_lines(values: Iterable[ValueMatch]) -> list[str]:
+    pairs = [f"{_name(v.table)}.{_name(v.column)} = {literal(v.value)}" for v in values]
+    return ["Values: " + "; ".join(pairs)] if pairs else []
+
+
+def result_text(result: Result) -> str:
+    lines = [", ".join(map(_name, result.columns))]
+    for row in result.rows[:ROWS_SHOWN]:
+        line = clip(", ".join(map(_cell, row)), LONGEST_RESULT // 2)
+        if sum(map(len, lines)) + len(line) > LONGEST_RESULT:
+            break
+        lines.append(line)
+    size = ("more than " if result.truncated else "") + counted(len(result.rows), "row")
+    shown = f", of which {len(lines) - 1} are shown" if len(lines) <= len(result.rows) else ""
+    return "\n".join([f"Result ({size}{shown}):", *lines])
+
+
+def size_in_tokens(messages: Iterable[Message]) -> int:
+    return sum(estimate_tokens(message.content) + 4 for message in messages)
+
+
+def _table_line(shown: Table, turn: Turn) -> str:
+    table = turn.catalog.table(shown.name)
+    samples = turn.snapshot.samples(table) if table and turn.settings.uses("values") else {}
+    columns = (
+        _column_text(shown, column, samples.get(column.name) or Sample(declared_kind(column)), turn)
+        for column in shown.columns
+    )
+    return f"{_name(shown.name)}({', '.join(columns)})"
+
+
+def _column_text(table: Table, column: Column, sample: Sample, turn: Turn) -> str:
+    text = f"{_name(column.name)} {sample.kind}{' pk' if column.primary_key else ''}"
+    if target := turn.catalog.referenced(table.name, column.name):
+        return f"{text} -> {'.'.join(map(_name, target))}"
+    values = [literal(value) for value in sample.values[:FEW] if len(str(value)) <= LONGEST_SAMPLE]
+    if values and sample.few and sample.kind in ("text", "bool"):
+        return f"{text} [{','.join(values)}]"
+    if values and sample.kind == "date":
+        return f"{text} [{values[0]},..]"
+    return text
+
+
+def _name(name: str) -> str:
+    return quote(clip(name, LONGEST_NAME))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, str):
+        return literal(clip(value if value.isprintable() else one_line(value), LONGEST_CELL))
+    return "NULL" if value is None else clip(cell_text(value), LONGEST_CELL)

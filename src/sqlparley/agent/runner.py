@@ -1,0 +1,108 @@
+"""Takes a model's query through the guard, the catalog and the engine, repairing what code can."""
+
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+
+from sqlparley.agent.turn import Record, Turn
+from sqlparley.agent.value_check import check_values
+from sqlparley.database.engine import Limits, Result
+from sqlparley.errors import QueryError
+from sqlparley.sql import guard, joins
+from sqlparley.sql.misplaced import move_misplaced_columns, qualify_columns
+from sqlparley.sql.names import unknown_in_query
+from sqlparley.sql.spelling import spell
+from sqlparley.text import counted
+
+REPAIRS = (qualify_columns, move_misplaced_columns, joins.rebuild)
+
+
+@dataclass(frozen=True)
+class Success:
+    sql: str
+    tree: exp.Expr
+    result: Result
+    repairs: int = 0
+    changes: tuple[str, ...] = ()
+    """What code altered that the user should know of."""
+    doubts: tuple[str, ...] = ()
+
+    @property
+    def found_nothing(self) -> bool:
+        """No rows, or the one row of zeros and NULLs that aggregates make of none."""
+        rows = self.result.rows
+        return not rows or (len(rows) == 1 and all(value in (None, 0) for value in rows[0]))
+
+
+@dataclass(frozen=True)
+class Failure:
+    sql: str
+    error: QueryError
+
+
+Attempt = Success | Failure
+
+
+class Runner:
+    """Serves one turn, in which the same text is never run twice."""
+
+    def __init__(self, turn: Turn, record: Record) -> None:
+        self._turn, self._record = turn, record
+        self._attempts: dict[str, Attempt] = {}
+
+    def attempt(self, sql: str) -> Attempt:
+        if sql not in self._attempts:
+            attempt = self._run(sql)
+            self._record.note("generate", _summary(attempt), sql)
+            if self._turn.settings.uses("repair"):
+                attempt = self._with_keyed_joins(attempt)
+                if isinstance(attempt, Success) and self._turn.settings.uses("values"):
+                    attempt = self._with_stored_values(attempt)
+            self._attempts[sql] = attempt
+        return self._attempts[sql]
+
+    def _run(self, sql: str) -> Attempt:
+        turn = self._turn
+        try:
+            tree = guard.check(sql, turn.catalog.dialect)
+            if turn.settings.uses("propose") and (unknown := unknown_in_query(tree, turn.catalog)):
+                return Failure(sql, QueryError("; ".join(map(str, unknown[:3]))))
+            self._record.progress("Running the query")
+            limits = Limits(turn.settings.timeout, turn.settings.max_rows)
+            return Success(sql, tree, turn.snapshot.engine.execute(sql, limits))
+        except QueryError as error:
+            return Failure(sql, error)
+
+    def _with_keyed_joins(self, attempt: Attempt) -> Attempt:
+        catalog = self._turn.catalog
+        try:
+            tree = guard.check(attempt.sql, catalog.dialect)
+        except QueryError:
+            return attempt
+        if isinstance(attempt, Success) and not joins.contradicts_keys(tree, catalog):
+            return attempt
+        for repair in REPAIRS:
+            repair(tree, catalog)
+        sql = spell(tree, catalog.dialect)
+        repaired = self._run(sql)
+        if isinstance(repaired, Failure):
+            return attempt
+        self._record.note("repair", f"Rebuilt from the foreign keys. {_summary(repaired)}", sql)
+        return replace(repaired, repairs=1)
+
+    def _with_stored_values(self, success: Success) -> Success:
+        tree = success.tree.copy()
+        changes, doubts = check_values(tree, self._turn)
+        if changes:
+            repaired = self._run(spell(tree, self._turn.catalog.dialect))
+            if isinstance(repaired, Success):
+                self._record.note("repair", " ".join([*changes, _summary(repaired)]), repaired.sql)
+                success = replace(repaired, repairs=success.repairs, changes=tuple(changes))
+        return replace(success, doubts=tuple(doubts))
+
+
+def _summary(attempt: Attempt) -> str:
+    if isinstance(attempt, Failure):
+        return f"Error: {attempt.error}"
+    more = "More than " if attempt.result.truncated else ""
+    return f"{more}{counted(len(attempt.result.rows), 'row')}."

@@ -1,0 +1,50 @@
+"""Checks the texts that a query filters on against what is stored."""
+
+from rapidfuzz import fuzz, process
+from sqlglot import exp
+
+from sqlparley.agent.turn import Turn
+from sqlparley.sql.filters import TextFilter, text_filters
+from sqlparley.sql.spelling import literal, qualified
+from sqlparley.text import clip, fold
+
+MOST_CHECKED = 12
+MOST_SUGGESTED = 3
+
+
+def check_values(tree: exp.Expr, turn: Turn) -> tuple[list[str], list[str]]:
+    """Respells in the tree what is stored in another case, accent or spacing.
+
+    Gives a sentence for each change, and one for each text that is not stored at all. A merely
+    similar value is never put in: 'Mario' is not 'Maria'.
+    """
+    changes, doubts = [], []
+    for test in text_filters(tree, turn.catalog)[:MOST_CHECKED]:
+        if turn.snapshot.samples(test.table)[test.column.name].kind == "date":
+            continue
+        spellings = turn.snapshot.spellings(test.table, test.column, test.text)
+        if spellings == []:
+            doubts.append(_doubt(test, turn))
+        elif spellings and spellings[0] != test.text:
+            changes.append(f"{_shown(test.text)} is stored as {_shown(spellings[0])}.")
+            test.literal.set("this", spellings[0])
+    return list(dict.fromkeys(changes)), list(dict.fromkeys(doubts))
+
+
+def _doubt(test: TextFilter, turn: Turn) -> str:
+    doubt = f"No row has {qualified(test.table.name, test.column.name)} = {_shown(test.text)}."
+    sample = turn.snapshot.samples(test.table)[test.column.name]
+    texts = [value for value in sample.values if isinstance(value, str)]
+    similar = process.extract(
+        test.text, texts, scorer=fuzz.WRatio, processor=fold, limit=MOST_SUGGESTED, score_cutoff=75
+    )
+    if near := texts if sample.few else [value for value, _, _ in similar]:
+        doubt += f" It does hold {', '.join(map(_shown, near))}."
+    elsewhere = [match for match in turn.links.values if fold(match.value) == fold(test.text)]
+    if elsewhere:
+        doubt += f" That value is in {qualified(elsewhere[0].table, elsewhere[0].column)}."
+    return doubt
+
+
+def _shown(text: str) -> str:
+    return literal(clip(text, 80))

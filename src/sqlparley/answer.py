@@ -1,0 +1,103 @@
+"""What a question gives back."""
+
+import json
+import math
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, Literal
+
+from sqlparley.text import ACTIVE_CHARACTERS
+
+Outcome = Literal["answered", "clarify", "refused", "failed"]
+Phase = Literal["explore", "propose", "generate", "repair", "confirm", "vote"]
+
+LARGEST_EXACT_INTEGER = 2**53
+FORMULA_OPENINGS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@dataclass(frozen=True)
+class Step:
+    phase: Phase
+    text: str
+    sql: str | None = None
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Where one run of the protocol ended. There is one for each vote."""
+
+    sql: str | None
+    ran: bool
+    repairs: int
+    """Queries that failed before this one."""
+
+
+@dataclass
+class Usage:
+    seconds: float = 0.0
+    model_seconds: float = 0.0
+    replies: int = 0
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    outcome: Outcome
+    sql: str | None = None
+    """Exactly what ran or, after a failure, what was last tried."""
+    columns: list[str] = field(default_factory=list)
+    rows: list[list[Any]] = field(default_factory=list)
+    truncated: bool = False
+    confirmed: bool = False
+    """The query ran and nothing about its result looked suspect. It can still be wrong."""
+    message: str = ""
+    warnings: list[str] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
+    trace: list[Step] = field(default_factory=list, repr=False)
+    candidates: list[Candidate] = field(default_factory=list, repr=False)
+    usage: Usage = field(default_factory=Usage, repr=False)
+
+    def to_json(self) -> str:
+        """Strict JSON. What a JSON number cannot hold exactly becomes a string."""
+        text = json.dumps(_plain(self), ensure_ascii=False, allow_nan=False)
+        text = text.encode(errors="replace").decode()
+        return ACTIVE_CHARACTERS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+    def to_csv(self, *, raw: bool = False) -> str:
+        """Unless `raw`, text that a spreadsheet would run as a formula gets a leading quote."""
+        lines = [self.columns, *self.rows]
+        return "".join(",".join(_csv_field(value, raw) for value in row) + "\r\n" for row in lines)
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, bytes):
+        return f"0x{value.hex()}"
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    return str(value)
+
+
+def _csv_field(value: object, raw: bool) -> str:
+    """Before Python 3.12 the csv module cannot write NULL and '' differently."""
+    if value is None:
+        return ""
+    text = cell_text(value)
+    if isinstance(value, str) and not raw and text.startswith(FORMULA_OPENINGS):
+        text = "'" + text
+    # Some locales' spreadsheets split at a semicolon or a tab, which would start a new cell.
+    needs_quotes = not text or any(mark in text for mark in ',;"\t\r\n')
+    return '"' + text.replace('"', '""') + '"' if needs_quotes else text
+
+
+def _plain(value: object) -> object:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, int) and abs(value) <= LARGEST_EXACT_INTEGER:
+        return value
+    if isinstance(value, float) and math.isfinite(value):
+        return value
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if is_dataclass(value):
+        return {item.name: _plain(getattr(value, item.name)) for item in fields(value)}
+    return cell_text(value)

@@ -1,0 +1,123 @@
+"""The interactive conversation."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.document import Document
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+
+from sqlparley.answer import Answer
+from sqlparley.cli.terminal import Terminal
+from sqlparley.client import Database
+from sqlparley.errors import SqlparleyError
+from sqlparley.folders import home_folder
+from sqlparley.text import counted, visible
+
+ROWS_SHOWN = 40
+COMMANDS = {
+    "/sql": "show the last query; /sql SELECT ... runs your own",
+    "/why": "show how the last answer was found",
+    "/all": "show all the rows of the last answer",
+    "/new": "start a new topic, with no history",
+    "/tables": "list the tables and their columns",
+    "/help": "list these commands",
+    "/quit": "leave (or Ctrl-D); Ctrl-C cancels a turn",
+}
+
+
+class Chat:
+    def __init__(self, database: Database) -> None:
+        self._database, self._terminal = database, Terminal()
+        self._talk = database.conversation()
+        self._last: Answer | None = None
+
+    def loop(self) -> None:
+        self._database.load_model()
+        tables = counted(len(self._database.tables()), "table")
+        self._terminal.note(f"{tables}. Ask a question, or type /help.")
+        read = self._reader()
+        while True:
+            try:
+                line = read().strip()
+                if line.lower() in ("/quit", "/exit", "quit", "exit"):
+                    return
+                if line:
+                    self._handle(line)
+            except EOFError:
+                return
+            except KeyboardInterrupt:
+                self._terminal.note("Cancelled. Ctrl-D leaves.")
+            except SqlparleyError as error:
+                self._terminal.note(f"Error: {error}", "red")
+
+    def _reader(self) -> Callable[[], str]:
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            return input
+        session: PromptSession[str] = PromptSession(
+            "\n> ",
+            history=_history(),
+            completer=NameCompleter(self._database),
+            complete_while_typing=False,
+        )
+        return session.prompt
+
+    def _handle(self, line: str) -> None:
+        first, *rest = line.split(maxsplit=1)
+        command, terminal, last = first.lower(), self._terminal, self._last
+        if not command.startswith("/"):
+            self._last = terminal.ask(self._talk, line)
+            terminal.show(self._last, most_rows=ROWS_SHOWN)
+        elif command == "/sql" and rest:
+            self._last = self._database.run(rest[0])
+            terminal.show(self._last, with_sql=False, most_rows=ROWS_SHOWN)
+        elif command == "/sql" and last and last.sql:
+            terminal.sql(last.sql)
+        elif command == "/why" and last and last.trace:
+            terminal.trace(last.trace)
+        elif command == "/all" and last:
+            terminal.show(last, with_sql=False)
+        elif command in ("/sql", "/why", "/all"):
+            terminal.note("There is nothing to show yet.")
+        elif command == "/new":
+            self._talk, self._last = self._database.conversation(), None
+            terminal.note("New conversation.")
+        elif command == "/tables":
+            for table, columns in self._database.tables().items():
+                terminal.line(f"{table}: {', '.join(columns)}")
+        elif command == "/help":
+            for name, meaning in COMMANDS.items():
+                terminal.line(f"{name:9}{meaning}")
+        else:
+            terminal.note(f"There is no command {first}. Type /help.")
+
+
+class NameCompleter(Completer):
+    """Commands at the start of a line; names of tables and columns anywhere else."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
+        typed, names = document.text_before_cursor, list(COMMANDS)
+        if not typed.startswith("/") or " " in typed:
+            typed, names = document.get_word_before_cursor(), []
+            with suppress(SqlparleyError):  # the next question will report it
+                tables = self._database.tables()
+                names = [*tables, *(column for columns in tables.values() for column in columns)]
+        for name in dict.fromkeys(names):
+            if name.lower().startswith(typed.lower()):
+                yield Completion(visible(name), -len(typed), display_meta=COMMANDS.get(name))
+
+
+def _history() -> History:
+    path = home_folder() / "history"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.open("a").close()
+        path.chmod(0o600)
+    except OSError:
+        return InMemoryHistory()
+    return FileHistory(path)

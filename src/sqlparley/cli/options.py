@@ -1,0 +1,39 @@
+"""The arguments and options that commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sqlparley.settings import STAGES
+
+Db = Annotated[str, Argument(metavar="DB", help="A SQLite file, or a sqlite:/// URL.")]
+
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Csv = Annotated[bool, Option("--csv", help="Print the rows as CSV.")]
+Raw = Annotated[bool, Option("--raw", help="With --csv: leave text that looks like a formula.")]
+Trace = Annotated[bool, Option("--trace", help="Show each phase.")]
+
+Timeout = Annotated[float, Option(metavar="S", help="Time limit of a query, in seconds.")]
+MaxRows = Annotated[int, Option(metavar="N", help="Rows fetched at most.")]
+
+Votes = Annotated[int, Option(metavar="N", help="Write N candidates; keep the commonest result.")]
+Without = Annotated[
+    list[str] | None,
+    Option(metavar="STAGE", help=f"Switch a stage off (repeatable): {', '.join(STAGES)}."),
+]
+MaxTurns = Annotated[
+    int | None, Option(metavar="N", help="Model replies a candidate may use. [default: 4 or 10]")
+]
+Prefill = Annotated[bool, Option("--prefill", help="Show the whole schema up front, if it fits.")]
+
+ModelName = Annotated[
+    str | None,
+    Option("--model", metavar="NAME", help="A model on a server, in place of the embedded one."),
+]
+BaseUrl = Annotated[str | None, Option(metavar="URL", help="That server's OpenAI-compatible API.")]
+ContextTokens = Annotated[int | None, Option(metavar="N", help="That model's context window.")]
+Deadline = Annotated[float, Option(metavar="S", help="Seconds to wait for that server's reply.")]
+AdapterFolder = Annotated[
+    Path | None, Option("--adapter", metavar="DIR", help="Another adapter for the embedded model.")
+]

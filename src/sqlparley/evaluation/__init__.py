@@ -1,0 +1,1 @@
+"""Scores the pipeline on labelled questions."""

@@ -1,0 +1,58 @@
+"""Readable names for result columns that a query left unnamed."""
+
+from collections import Counter
+
+from sqlglot import exp
+
+from sqlparley.sql.catalog import Catalog
+from sqlparley.sql.scopes import Scopes
+
+AGGREGATES: dict[type, str] = {exp.Sum: "total", exp.Avg: "average", exp.Min: "min", exp.Max: "max"}
+PERIODS = {
+    **{"%Y": "year", "%m": "month", "%Y-%m": "month", "%d": "day", "%Y-%m-%d": "day"},
+    **{"%W": "week", "%Y-%W": "week", "%w": "weekday", "%H": "hour"},
+}
+OPERATORS: dict[type, str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/"}
+
+
+def headings(tree: exp.Expr, reported: list[str], catalog: Catalog) -> list[str]:
+    """`reported` is what the engine calls the columns. Stored names and aliases stay."""
+    items = tree.selects if isinstance(tree, exp.Query) else []
+    if len(items) != len(reported) or any(item.is_star for item in items):
+        return reported
+    names = [
+        name if isinstance(item, exp.Column | exp.Alias) else _describe(item) or name
+        for item, name in zip(items, reported, strict=True)
+    ]
+    scopes, repeats = Scopes(tree, catalog), Counter(names)
+    for place, item in enumerate(items):
+        stored = isinstance(item, exp.Column) and scopes.stored(item)
+        if stored and repeats[names[place]] > 1:
+            names[place] = f"{stored[0].name}.{stored[1].name}"
+    return names
+
+
+def _describe(node: exp.Expr) -> str | None:
+    if isinstance(node, exp.Column | exp.Literal):
+        return node.name
+    if isinstance(node, exp.Paren | exp.Round | exp.Cast):
+        return _describe(node.this)
+    if isinstance(node, exp.TimeToStr):
+        return PERIODS.get(node.text("format"))
+    if isinstance(node, exp.Distinct) and len(node.expressions) == 1:
+        inner = _describe(node.expressions[0])
+        return inner and f"distinct {inner}"
+    if isinstance(node, exp.Count):
+        inner = _describe(node.this) if node.this and not node.this.is_number else None
+        return f"count of {inner}" if inner else "count"
+    if (word := AGGREGATES.get(type(node))) and not node.expressions:
+        inner = _describe(node.this) or ""
+        return inner if inner.lower().startswith(word) else f"{word} {inner}".strip()
+    if sign := OPERATORS.get(type(node)):
+        sides = [node.this, node.expression]
+        left, right = (
+            f"({text})" if text and isinstance(side, exp.Paren) else text
+            for side, text in zip(sides, map(_describe, sides), strict=True)
+        )
+        return left and right and f"{left} {sign} {right}"
+    return None
