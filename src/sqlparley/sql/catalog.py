@@ -9,6 +9,7 @@ class Column:
     name: str
     type: str = ""
     primary_key: bool = False
+    comment: str = ""
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Table:
     columns: tuple[Column, ...]
     hidden: tuple[str, ...] = ()
     """Lower-case names that a query may use though `*` leaves them out, such as rowid."""
+    comment: str = ""
 
     def column(self, name: str) -> Column | None:
         return self._columns.get(name.lower())

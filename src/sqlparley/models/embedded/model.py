@@ -8,11 +8,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sqlparley.errors import ContextOverflowError
 from sqlparley.folders import cache_folder
 from sqlparley.models import embedder
 from sqlparley.models.embedded.adapter import SHIPPED, Adapter, read_adapter
+from sqlparley.models.embedded.drafts import STOCK_PHRASES, Drafter
 from sqlparley.models.embedded.files import CONTEXT_TOKENS, build_name
 from sqlparley.models.embedded.runtime import Runtime
 from sqlparley.models.protocol import Message, Reply, Request, Traits
@@ -78,14 +80,18 @@ def _reply(
     started = time.perf_counter()
     written: list[int] = []
     total, complete = 0.0, False
+    drafter = Drafter(runtime.encode(STOCK_PHRASES) + prompt)
     while not complete and len(written) < request.max_tokens:
-        [scores] = runtime.log_probabilities(prompt + written)
-        # Adding Gumbel noise and taking the best is sampling from the softmax.
-        noise = request.temperature * random.gumbel(size=len(scores)) if request.temperature else 0
-        token = int((scores + noise).argmax())
-        total += float(scores[token])
-        complete = token == runtime.end
-        written.append(token)
+        draft = drafter.draft()[: request.max_tokens - len(written) - 1]
+        rows = runtime.log_probabilities(prompt + written + draft, keep=len(draft) + 1)
+        for scores, guess in zip(rows, [*draft, None], strict=True):
+            token = _pick(scores, request.temperature, random)
+            total += float(scores[token])
+            complete = token == runtime.end
+            written.append(token)
+            drafter.add(token)
+            if complete or token != guess:  # the later rows followed a token that was not written
+                break
     return Reply(
         request.opening + runtime.decode(written),
         complete,
@@ -94,3 +100,9 @@ def _reply(
         reply_tokens=len(written),
         seconds=time.perf_counter() - started,
     )
+
+
+def _pick(scores: NDArray[np.float32], temperature: float, random: np.random.Generator) -> int:
+    # Adding Gumbel noise and taking the best is sampling from the softmax.
+    noise = temperature * random.gumbel(size=len(scores)) if temperature else 0
+    return int((scores + noise).argmax())
