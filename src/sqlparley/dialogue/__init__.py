@@ -1,0 +1,1 @@
+"""Which earlier turns a question leans on, and how similar conversations went on."""
