@@ -28,7 +28,7 @@ ROLE_OF_NAME = {role: role for role in ROLES} | {
     "group by": "group",
     "order by": "order",
 }
-LABEL = re.compile(r"\b(?:roles|role[ _-]?state)[\"'*` ]*[:=>]\s*([^\n<]*)", re.IGNORECASE)
+LABEL = re.compile(r"(?<!/)\b(?:roles|role[ _-]?state)[\"'*` ]*[:=>]\s*([^\n<]*)", re.IGNORECASE)
 TEN_BITS = re.compile(r"[^\w\n]*((?:[01][, ]{0,2}){9}[01])(?![, ]{0,2}\d)")
 
 
