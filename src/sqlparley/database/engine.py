@@ -29,6 +29,8 @@ class Engine(Protocol):
     """The second safety layer: whatever SQL it is given, an engine changes nothing."""
 
     dialect: str
+    identity: str
+    """The same for one database however it was named, and free of secrets."""
 
     def version(self) -> Hashable:
         """Cheap, and different whenever what was read before may be out of date."""

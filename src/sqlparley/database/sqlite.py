@@ -48,6 +48,7 @@ class SqliteEngine:
     def __init__(self, path: Path, *, quoted_strings: bool = False) -> None:
         """`quoted_strings` lets "text" be a string, as benchmarks' gold queries need."""
         self._path = Path(path).resolve()
+        self.identity = str(self._path)
         self._log = self._path.with_name(self._path.name + "-wal")
         self._quoted_strings = quoted_strings
 
