@@ -1,8 +1,9 @@
 """Finds the SQL in whatever a chat model wraps around it."""
 
 import re
+from itertools import islice
 
-from sqlparley.errors import UnreadableQueryError, UnsafeQueryError
+from sqlparley.errors import QueryError, UnsafeQueryError
 from sqlparley.sql import guard
 
 THINKING_ENDS = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
@@ -26,6 +27,7 @@ CONTINUATION = re.compile(
     r"|union|except|intersect)\b)",
     re.IGNORECASE,
 )
+UNFINISHED = re.compile(r"(?:[,(=]|\b(?:select|from|where|and|or|on|by))\s*\Z", re.IGNORECASE)
 MOST_STARTS = 20
 
 
@@ -58,32 +60,37 @@ def _starts_a_statement(block: str) -> bool:
 
 
 def _bare_query(text: str, dialect: str) -> str | None:
-    """Chatter also says "select" and "with", so only the parser can tell where a query starts."""
-    for start in list(STATEMENT.finditer(text))[:MOST_STARTS]:
+    """Chatter also says "select" and "with", so a start must look like SQL or parse as it."""
+    for start in islice(STATEMENT.finditer(text), MOST_STARTS):
         before, query = text[: start.start()], _up_to_chatter(text[start.start() :])
-        wrapper = before[-1:] if before.endswith(("`", '"', "'")) else ""
-        if wrapper and wrapper in query:
-            query = query[: query.rindex(wrapper)]
-        in_a_sentence = re.search(r"[\w,] *\Z", before[-80:]) is not None
-        if in_a_sentence and not start[0].lstrip("( ")[:4].isupper():
-            continue
-        try:
-            guard.check(query, dialect)
-        except UnsafeQueryError:
-            pass
-        except UnreadableQueryError:
-            # Its subqueries may well parse, but part of a query is not the query.
-            if not re.search(r"\bfrom\b", query, re.IGNORECASE):
-                continue
-        return query.strip()
+        if before.endswith(("`", '"', "'")) and before[-1] in query:
+            query = query[: query.rindex(before[-1])]
+        has_from = re.search(r"\bfrom\b", query, re.IGNORECASE)
+        in_a_sentence = re.search(r"[\w,] *\Z", before[-80:])
+        if in_a_sentence and start[0].startswith("("):
+            return None  # a subquery: part of a query is not the query
+        if start[0].lstrip("( ")[:4].isupper():
+            return query.strip()
+        signs = [has_from, not in_a_sentence, _is_readable(query, dialect)]
+        if sum(map(bool, signs)) >= 2:
+            return query.strip()
     return None
+
+
+def _is_readable(sql: str, dialect: str) -> bool:
+    try:
+        guard.check(sql, dialect)
+    except QueryError as error:
+        return isinstance(error, UnsafeQueryError)
+    return True
 
 
 def _up_to_chatter(text: str) -> str:
     text = LABELS.split(text)[0]
     first, *paragraphs = re.split(r"\n\s*\n", text)
     for paragraph in paragraphs:
-        if first.rstrip().endswith(";") or not CONTINUATION.match(paragraph):
+        goes_on = CONTINUATION.match(paragraph) or UNFINISHED.search(first[-20:])
+        if first.rstrip().endswith(";") or not goes_on:
             break
         first += "\n" + paragraph
     for sentence in SENTENCE.finditer(first):

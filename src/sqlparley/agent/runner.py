@@ -9,12 +9,10 @@ from sqlparley.agent.value_check import check_values
 from sqlparley.database.engine import Limits, Result
 from sqlparley.errors import QueryError
 from sqlparley.sql import guard, joins
-from sqlparley.sql.misplaced import move_misplaced_columns, qualify_columns
 from sqlparley.sql.names import unknown_in_query
+from sqlparley.sql.repairs import repair_joins
 from sqlparley.sql.spelling import spell
 from sqlparley.text import counted
-
-REPAIRS = (qualify_columns, move_misplaced_columns, joins.rebuild)
 
 
 @dataclass(frozen=True)
@@ -81,9 +79,7 @@ class Runner:
             return attempt
         if isinstance(attempt, Success) and not joins.contradicts_keys(tree, catalog):
             return attempt
-        for repair in REPAIRS:
-            repair(tree, catalog)
-        sql = spell(tree, catalog.dialect)
+        sql = spell(repair_joins(tree, catalog), catalog.dialect)
         repaired = self._run(sql)
         if isinstance(repaired, Failure):
             return attempt

@@ -71,7 +71,9 @@ def rebuild(tree: exp.Expr, catalog: Catalog) -> None:
         ]
         keys = [_key(join, scopes, catalog) for join in joins]
         stored = all(source.table for source in scopes.sources(select))
-        if stored and not all(keys) and all(map(_is_inner, joins)):
+        aliases = [source.alias for source in scopes.sources(select)]
+        is_sound = all(keys) and len(aliases) == len(set(aliases))
+        if stored and not is_sound and all(map(_is_inner, joins)):
             _rejoin(select, labels, missing, scopes, catalog)
         else:
             _add_joins(select, connect(catalog, labels, missing).hops, labels)

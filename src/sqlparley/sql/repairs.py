@@ -1,14 +1,22 @@
-"""Moves a column that was put on the wrong table, where only one table can be meant."""
+"""What code can mend in a query that takes the wrong way through the schema."""
 
 from sqlglot import exp
 
+from sqlparley.sql import joins
 from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.names import unknown_columns
 from sqlparley.sql.scopes import Scopes, own_columns, own_select
 
 
-def move_misplaced_columns(tree: exp.Expr, catalog: Catalog) -> None:
-    """Changes the tree. A table that is not in FROM yet is left for `joins.rebuild` to add."""
+def repair_joins(tree: exp.Expr, catalog: Catalog) -> exp.Expr:
+    tree = tree.copy()
+    for repair in (_qualify_columns, _move_misplaced_columns, joins.rebuild):
+        repair(tree, catalog)
+    return tree
+
+
+def _move_misplaced_columns(tree: exp.Expr, catalog: Catalog) -> None:
+    """Only where a single table can be meant. If it is not in FROM yet, the rebuild adds it."""
     scopes = Scopes(tree, catalog)
     for column in unknown_columns(tree, scopes):
         select, named = own_select(column), catalog.table(column.table)
@@ -22,7 +30,7 @@ def move_misplaced_columns(tree: exp.Expr, catalog: Catalog) -> None:
             column.set("table", exp.to_identifier(owners[0]))
 
 
-def qualify_columns(tree: exp.Expr, catalog: Catalog) -> None:
+def _qualify_columns(tree: exp.Expr, catalog: Catalog) -> None:
     """Pins each column to its table, so that a join added later cannot make it ambiguous."""
     scopes = Scopes(tree, catalog)
     for select in tree.find_all(exp.Select):
