@@ -1,13 +1,17 @@
 """What is known of one version of a database: its catalog, and bounded samples of its values."""
 
 import re
+import time
 from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from sqlparley.database.engine import Engine, Limits, Result
+from sqlparley.database.short_forms import other_forms, spelling_key
 from sqlparley.errors import QueryError
-from sqlparley.sql.catalog import Column, Table
+from sqlparley.sql.catalog import Catalog, Column, Table
+from sqlparley.sql.inferred_keys import with_inferred_keys
 from sqlparley.sql.spelling import always_quote, literal
 from sqlparley.text import fold
 
@@ -18,6 +22,7 @@ SAMPLE_ROWS = 20_000
 PROBE_SECONDS = 2.0
 LONGEST_VALUE = 80
 FEW = 5
+MOST_FOUND = 20
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 TYPE_WORDS: dict[Kind, tuple[str, ...]] = {
     "date": ("date", "time"),
@@ -37,17 +42,27 @@ class Sample:
     few: bool = False
     complete: bool = False
     """`values` has every text that the column holds."""
+    partial: bool = False
+    """The table has rows that were not read."""
 
 
 class Snapshot:
     """A table's rows are first read when its values are asked for."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(
+        self, engine: Engine, annotate: Callable[[Catalog], Catalog] = lambda catalog: catalog
+    ) -> None:
         self.engine = engine
         self.version = engine.version()
-        self.catalog = engine.catalog()
-        self.warnings = list(self.catalog.warnings)
+        self._structure = with_inferred_keys(engine.catalog())
+        self.warnings: list[str] = []
         self._samples: dict[str, dict[str, Sample]] = {}
+        self.annotate(annotate)
+
+    def annotate(self, annotate: Callable[[Catalog], Catalog]) -> None:
+        """Replace the comments, as after an edit. What was read from the database is kept."""
+        self.catalog = annotate(self._structure)
+        self.warnings += [line for line in self.catalog.warnings if line not in self.warnings]
 
     def samples(self, table: Table) -> dict[str, Sample]:
         if table.name not in self._samples:
@@ -56,7 +71,8 @@ class Snapshot:
 
     def spellings(self, table: Table, column: Column, text: str) -> list[str] | None:
         """How the column spells `text`: [text] if it is stored as it is, else the values that
-        differ only in case, accents or spacing. None if that cannot be found out quickly."""
+        differ only in case, accents or spacing, else the one value that is another name for it.
+        None if that cannot be found out quickly."""
         sample = self.samples(table)[column.name]
         if text in sample.values:
             return [text]
@@ -70,11 +86,38 @@ class Snapshot:
             value for value in sample.values if isinstance(value, str) and _loosely(value) == key
         ]
         if alike or sample.complete:
-            return alike
+            return alike or _other_name(table, column, sample, text)
         found = self._probe(
             f"select {name} from {source} where lower(trim({name})) = lower(trim({literal(text)}))"
         )
-        return [value for (value,) in found.rows if isinstance(value, str)] if found else None
+        if found is None:
+            return None
+        alike = [value for (value,) in found.rows if isinstance(value, str)]
+        return alike or _other_name(table, column, sample, text)
+
+    def search(
+        self, table: Table, column: Column, texts: Collection[str], deadline: float
+    ) -> list[str] | None:
+        """Those of `texts` that any row holds, in any letter case, as they are stored.
+        None if nothing could be found out by `deadline`, a time on the monotonic clock."""
+        name, source = always_quote(column.name), always_quote(table.name)
+        cases = {case for t in texts for case in (t, t.lower(), t.upper(), t.title())}
+        lowered = ", ".join(f"lower({literal(text)})" for text in sorted(texts))
+        found: list[str] | None = None
+        # An index can answer the first test however large the table is.
+        for test in (
+            f"{name} in ({', '.join(map(literal, sorted(cases)))})",
+            f"lower({name}) in ({lowered})",
+        ):
+            if found or (seconds := deadline - time.monotonic()) <= 0:
+                break
+            sql = f"select distinct {name} from {source} where {test} limit {MOST_FOUND}"
+            try:
+                rows = self.engine.execute(sql, Limits(seconds, MOST_FOUND)).rows
+            except QueryError:
+                break
+            found = [value for (value,) in rows if isinstance(value, str) and _is_showable(value)]
+        return found
 
     def _probe(self, sql: str) -> Result | None:
         try:
@@ -116,9 +159,17 @@ def _sample(column: Column, counts: Counter[Any], *, whole: bool) -> Sample:
     usable.sort(key=lambda value: (counts[value], isinstance(value, str), value), reverse=True)
     repeats = counts.total() >= 2 * len(counts) > 0
     complete = whole and len(usable) == len(counts)
-    return Sample(
-        _kind(column, usable), tuple(usable), repeats, repeats and len(counts) <= FEW, complete
-    )
+    few = repeats and len(counts) <= FEW
+    return Sample(_kind(column, usable), tuple(usable), repeats, few, complete, partial=not whole)
+
+
+def _other_name(table: Table, column: Column, sample: Sample, text: str) -> list[str]:
+    place = f"{table.name} {column.name}"
+    keys = {form.key for form in other_forms(text) if form.fits(place)} | {spelling_key(text)}
+    if len(keys) == 1:
+        return []
+    fitting = [v for v in sample.values if isinstance(v, str) and spelling_key(v) in keys]
+    return fitting if len(fitting) == 1 else []
 
 
 def _is_showable(value: object) -> bool:

@@ -2,9 +2,8 @@
 
 import re
 
+from sqlparley.sql.inferred_keys import CAMEL_CASE
 from sqlparley.text import words
-
-CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 GRAMMAR_WORDS = frozenset(
     """a about after all also an and any are as at be been before between both but by can could did
@@ -18,11 +17,44 @@ GRAMMAR_WORDS = frozenset(
 ASKING_WORDS = frozenset(
     """again amount average back best big biggest bottom break change compare count date day
     different down drop exclude far find first five four get give go group half high highest hour
-    include instead keep large largest last latest least less let list long longest low lowest make
-    max mean min minute money month name new newest next number ok old oldest one order overall
+    id include instead keep large largest last latest least less let list long longest low lowest
+    make max mean min minute money month name new newest next number ok old oldest one order overall
     percent please quarter rank rate remove rest result revenue right row sale second see share
     short shortest show size small smallest sort split sum tell ten thank thing third three time
     today top total two value want week whole worst year yesterday""".split()  # noqa: SIM905
+)
+
+# Contractions with and without their apostrophe, and the fillers of speech.
+CHAT_WORDS = frozenset(
+    """actually ago already always am anyone anything anyway aren arent cant d didn didnt
+    doesn doesnt don dont else etc even ever everybody everyone everything gimme hasn hasnt haven
+    havent hello hey hi hmm hows im isn isnt ive like ll m may maybe might must never nobody nothing
+    oh okay once pls plz re really s somebody someone something sorry still such sure t thanks thats
+    theres thx through twice ve versus via vs wait wasn wasnt well whats while whos within wont yeah
+    yet""".split()  # noqa: SIM905
+)
+# Everyday words. They may name a category, but a title or a name that spells one is a coincidence.
+COMMON_WORDS = frozenset(
+    """above across active add age ahead alone along among another answer appear area around arrive
+    ask available away bad base become begin behind believe belong below better bill body book
+    bought bring brought build business busy buy call came care carry case catch cause chance charge
+    cheap check child choose city class clean clear close code combine come common company complete
+    contain cost country cover create current cut data dead deal detail die distinct done double due
+    during early earn easy eight empty end enough enter equal even event exactly exist expensive
+    face fact fall family fast feel few field figure fill final fine finish fit follow forget found
+    free friend full further future gain game gave given going gone good got great grow growth hand
+    happen happy hard head hear heavy held help hit hold home hope hot house huge idea include
+    increase info information inside item job join kind know known late later lead learn leave left
+    level life light line little live living look lose loss lost lot love made main man match matter
+    middle mind mine miss missing moment morning move near need night nine note offer often open
+    outside paid part pass past pay people period person pick piece place plan play point poor
+    popular position possible power present price problem profit provide pull put question quick
+    range reach read ready real reason receive recent record regular repeat report return rich rise
+    round rule run said save say score search sell send sent serve set seven several side sign
+    simple since single six slow sold soon source speak special spend spent stand start state stay
+    step stop story strong study sub take taken talk team test think thought together took track
+    trend trouble true try turn type unique unit unknown use used view visit walk watch way went
+    win woman word work world worth write wrong young zero""".split()  # noqa: SIM905
 )
 
 
