@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from sqlparley.sql.catalog import Catalog, Column, ForeignKey, Table
+from sqlparley.sql.comments import with_comments
 
 ROW_IDS = ("rowid", "oid", "_rowid_")
 HIDDEN = 1
@@ -25,7 +26,7 @@ def read_definitions(connection: sqlite3.Connection) -> list[str]:
 
 def read_catalog(connection: sqlite3.Connection) -> Catalog:
     tables, primary_keys, warnings = [], {}, []
-    for name in _objects(connection):
+    for name, definition in _objects(connection).items():
         try:
             rows = connection.execute(
                 "select name, type, pk, hidden from pragma_table_xinfo(?)", (name,)
@@ -37,7 +38,8 @@ def read_catalog(connection: sqlite3.Connection) -> Catalog:
             continue
         columns = [Column(c, kind, bool(pk)) for c, kind, pk, hidden in rows if hidden != HIDDEN]
         hidden_names = [c.lower() for c, _, _, hidden in rows if hidden == HIDDEN]
-        tables.append(Table(name, tuple(columns), (*ROW_IDS, *hidden_names)))
+        table = Table(name, tuple(columns), (*ROW_IDS, *hidden_names))
+        tables.append(with_comments(table, definition, "sqlite"))
         primary_keys[name] = [row[0] for row in sorted(rows, key=lambda row: row[2]) if row[2]]
     catalog = Catalog(tuple(tables))
     keys = [k for t in tables for k in _foreign_keys(connection, t, catalog, primary_keys)]
