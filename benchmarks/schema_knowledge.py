@@ -38,8 +38,8 @@ def score_values(snapshot: Snapshot, dialogues: list[Dialogue], errors: bool) ->
     tables, counts = snapshot.catalog.tables, Counter[str]()
     samples = [sample for table in tables for sample in snapshot.samples(table).values()]
     stored = {fold(str(v)) for sample in samples if sample.kind == "text" for v in sample.values}
-    names = {word for t in tables for item in (t, *t.columns) for word in stems(item.name)}
-    finder = ValueFinder(snapshot, names)
+    names = [table.name for table in tables] + [c.name for table in tables for c in table.columns]
+    finder = ValueFinder(snapshot, set(stems(" ".join(names))))
     for dialogue in dialogues if stored else ():
         earlier: set[str] = set()
         for turn in dialogue.turns:
