@@ -13,9 +13,11 @@ from sqlparley.linking.values import ValueFinder, ValueMatch
 from sqlparley.linking.vocabulary import stems
 
 TITLES = ["Time", "Come Back", "One", "Us", "Stairway To Heaven", "Kashmir", "Ana", "Money"]
+TITLES += ["The Harvest", "Metallica"]
 COLUMNS = {
     ("track", "name"): TITLES + [f"Opus {n}" for n in range(600)],
     ("artist", "name"): ["Led Zeppelin", "AC/DC", "The Rolling Stones", "Motörhead", "Metallica"],
+    ("album", "title"): ["Nucleus"] + [f"Volume {n}" for n in range(100)],
     ("genre", "name"): ["Rock", "Rock & Roll", "TV Shows", "Comedy", "Hip Hop"],
     ("customer", "country"): ["USA", "Germany", "United Kingdom", "Brazil", "India"],
     ("office", "state"): ["CA", "IN", "OR", "ME", "Texas"],
@@ -83,6 +85,7 @@ def find(tmp_path_factory):
         ("high priority tickets", ["High"]),
         ("donors with ab+", ["AB+"]),
         ("who bought stairway to heaven", ["Stairway To Heaven"]),
+        ("nucleus sales", ["Nucleus"]),
         ("who bought kashmir", ["Kashmir"]),
         ("who bought 'time'", ["Time"]),
         ("who bought Come Back", ["Come Back"]),
@@ -104,6 +107,8 @@ def test_finds_what_is_meant(find, question, expected):
         "only the ones that sold",
         "show us sales in march or tell me why",
         "who got an a",
+        "sales during harvest",
+        "our nucleus markets",
         "sort from high to low",
         "which track made the most money",
         "customers in canada",

@@ -67,6 +67,7 @@ def test_a_key_is_inferred(schema, key):
         "order_items(id*) stock(item_id)",
         "terms(year* season*) o(term_id)",
         "users(id*) o(user)",
+        "user(user_id*) users(user_id*)",
         "_(_) __(id)",
     ],
 )

@@ -77,7 +77,7 @@ class ValueIndex:
         return [
             stored
             for other, distance, _ in near
-            if distance == near[0][1] and _could_be_slip(key, other)
+            if 0 < distance == near[0][1] and _could_be_slip(key, other)
             for stored in self._by_key[other]
         ]
 
@@ -97,8 +97,10 @@ class ValueIndex:
 
     def _add(self, stored: Stored) -> None:
         keys = [spelling_key(stored.value)]
-        if stored.value[:4].lower() == "the ":
-            keys.append(spelling_key(stored.value[4:]))
+        article, _, rest = stored.value.lower().partition(" ")
+        # 'The Beatles' is still a name without its article; 'The Wall' is a mere word.
+        if article == "the" and (" " in rest or rest.endswith("s") or stored.field.is_category):
+            keys.append(spelling_key(rest))
         for key in keys:
             if key and not key.isdigit():
                 if key not in self._by_key:

@@ -100,9 +100,11 @@ class ValueFinder:
         for reading in self._readings(phrase, indexes):
             if meant := [stored for stored in reading if _sign_is_typed(stored.value, question)]:
                 named = [stored for stored in meant if _is_introduced(phrase, stored)]
-                categories = [stored for stored in meant if stored.field.is_category]
+                # One plain word is likelier a genre or an artist than one title among thousands.
                 if not (named or phrase.quoted or phrase.capitalised) and len(phrase.words) == 1:
-                    meant = categories or meant
+                    meant = [
+                        s for s in meant if s.field.is_category or s.field.is_short_list
+                    ] or meant
                 return list(dict.fromkeys([*named, *meant]))
         return []
 
@@ -160,6 +162,12 @@ class ValueFinder:
             return was_named or (column.is_category and _is_labelled(phrase, stored))
         if column.is_category or is_introduced:
             return True
+        if (
+            len(words) == 1
+            and "title" in column.stems
+            and not all(map(self._is_about_the_query, phrase.after[:1]))
+        ):
+            return False  # it qualifies the next word
         telling = [word for word in words if not self._is_about_the_query(word)]
         if len(telling) >= 2 and (len(words) >= 3 or any(map(self._is_rare, words))):
             return True
@@ -235,7 +243,7 @@ def _neighbours(phrase: Phrase) -> list[str]:
 def _is_labelled(phrase: Phrase, stored: Stored) -> bool:
     """Its column is named beside it: "high priority", "status is new"."""
     labels = stored.field.labels
-    names_the_column = labels.issuperset(map(singular, phrase.words))
+    names_the_column = stored.field.stems.issuperset(map(singular, phrase.words))
     return not names_the_column and not labels.isdisjoint(map(singular, _neighbours(phrase)))
 
 

@@ -100,9 +100,9 @@ class Targets:
         if found[0].table == table.name and (is_own or SELF_WORDS.isdisjoint(subject)):
             return None
         # An own key points elsewhere only from a table that extends another, as user_profile does.
-        if is_own and not _thing(self._names[table.name]).startswith(_thing(subject)):
-            return None
-        return found[0]
+        own, other = _thing(self._names[table.name]), _thing(subject)
+        extends = loosely and own != other and own.startswith(other)
+        return found[0] if extends or not is_own else None
 
     def _named(self, table: Table, subject: Name, column: Column) -> list[Target]:
         """From shop_orders, `customer` is customers or shop_customers."""
