@@ -3,10 +3,11 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from typing import TypeVar
 
 from sqlparley.database.snapshot import Snapshot
-from sqlparley.linking.values import ValueFinder, ValueMatch
+from sqlparley.linking.links import Links, keep
+from sqlparley.linking.values import ValueFinder
 from sqlparley.linking.vocabulary import stems
 from sqlparley.sql.catalog import Table
 
@@ -15,14 +16,9 @@ EARLIER_WEIGHT = 0.4
 VALUE_SCORE = 4.0
 NEIGHBOUR_SHARE = 0.25
 TABLES_SEARCHED_FOR_VALUES = 40
+TABLE_THRESHOLD = 0.2
 
-
-@dataclass(frozen=True)
-class Links:
-    tables: tuple[Table, ...]
-    """All of them, the likeliest first."""
-    column_scores: Mapping[tuple[str, str], float] = field(default_factory=dict)
-    values: tuple[ValueMatch, ...] = ()
+Key = TypeVar("Key")
 
 
 class Ranker:
@@ -45,14 +41,16 @@ class Ranker:
         tables, columns = self._score_names(weights if names else {})
         matches = []
         if values:
-            searched = {t.name for t in self._ranked(tables)[:TABLES_SEARCHED_FOR_VALUES]}
-            matches = self._values.find(
-                question, [table for table in self._catalog.tables if table.name in searched]
-            )
-        for match in matches if names else ():
+            likeliest = self._ranked(self._with_neighbours(tables))[:TABLES_SEARCHED_FOR_VALUES]
+            matches = self._values.find(question, likeliest)
+        if not names:
+            return Links(self._catalog.tables, values=tuple(matches))
+        for match in matches:
             tables[match.table] += VALUE_SCORE
             columns[match.table, match.column] += VALUE_SCORE
-        return Links(self._ranked(tables), dict(columns), tuple(matches))
+        tables, columns = _relative(self._with_neighbours(tables)), _relative(columns)
+        kept = keep(self._catalog, tables, columns, TABLE_THRESHOLD, 0)
+        return Links(self._ranked(tables), columns, tuple(matches), tables, kept)
 
     def _score_names(
         self, weights: dict[str, float]
@@ -72,7 +70,7 @@ class Ranker:
                 tables[table] += score
         return tables, columns
 
-    def _ranked(self, scores: dict[str, float]) -> tuple[Table, ...]:
+    def _with_neighbours(self, scores: dict[str, float]) -> dict[str, float]:
         """A table gains from its best neighbour: join partners often go unnamed."""
 
         def score(table: Table) -> float:
@@ -80,4 +78,13 @@ class Ranker:
             neighbour = max((scores.get(end, 0) for end in ends if end != table.name), default=0)
             return scores.get(table.name, 0) + NEIGHBOUR_SHARE * neighbour
 
-        return tuple(sorted(self._catalog.tables, key=score, reverse=True))
+        return {table.name: score(table) for table in self._catalog.tables}
+
+    def _ranked(self, scores: dict[str, float]) -> tuple[Table, ...]:
+        return tuple(sorted(self._catalog.tables, key=lambda table: -scores.get(table.name, 0)))
+
+
+def _relative(scores: Mapping[Key, float]) -> dict[Key, float]:
+    """As shares of the best. They are not probabilities, but have the same range."""
+    best = max(scores.values(), default=0)
+    return {key: score / best for key, score in scores.items() if score}

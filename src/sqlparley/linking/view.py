@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from sqlparley.linking.ranker import Links
+from sqlparley.linking.links import Links, join_columns, joined
 from sqlparley.linking.values import ValueMatch
-from sqlparley.sql.catalog import Catalog, Column, Table
+from sqlparley.sql.catalog import Catalog, Table
 from sqlparley.sql.names import Proposal
-from sqlparley.sql.paths import connect
 
-MOST_TABLES = 12
 MOST_OTHER_TABLES = 20
+FEWEST_COLUMNS = 4
+"""A table is worth showing only if there is room for this many, or for all that are needed."""
 
 
 @dataclass(frozen=True)
@@ -20,40 +20,67 @@ class View:
     values: tuple[ValueMatch, ...] = ()
 
 
-def choose_view(catalog: Catalog, links: Links, budget: int, pinned: Proposal) -> View:
-    """All of the schema if it has at most `budget` columns; else the pinned tables, then the
-    likeliest ones with the tables that join them, for as long as they fit."""
-    if sum(len(table.columns) for table in catalog.tables) <= budget:
+def choose_view(
+    catalog: Catalog, links: Links, budget: int, pinned: Proposal, *, prune: bool = False
+) -> View:
+    """All of the schema if it has at most `budget` columns. If it has more, or with `prune`, the
+    pinned tables and the kept ones. Links that kept nothing give tables for as long as they fit."""
+    fits = sum(len(table.columns) for table in catalog.tables) <= budget
+    if fits and not (prune and links.kept):
         return View(catalog.tables, values=links.values)
-    by_name = {table.name: table for table in catalog.tables}
-    width = max(budget // 3, 1)
-    chosen = list(pinned)
-    for table in links.tables[:MOST_TABLES]:
-        path = [hop.table for hop in connect(catalog, chosen, [table.name]).hops]
-        wider = list(dict.fromkeys([*chosen, *path, table.name]))
-        if not chosen or sum(min(len(by_name[name].columns), width) for name in wider) <= budget:
-            chosen = wider
-    width = max(width, budget // len(chosen))
-    others = [table.name for table in links.tables if table.name not in chosen]
+    pinned = {table.name: pinned[name] for name in pinned if (table := catalog.table(name))}
+    chosen = _tables(catalog, links, budget, pinned)
+    shown = _columns(catalog, links, budget, pinned, chosen)
+    others = [table.name for table in links.tables if table.name not in shown]
     return View(
         tuple(
-            Table(table.name, _columns(table, catalog, links, chosen, pinned, width))
+            Table(
+                table.name,
+                tuple(c for c in table.columns if c.name in names),
+                comment=table.comment,
+            )
             for table in catalog.tables
-            if table.name in chosen
+            if (names := shown.get(table.name))
         ),
         tuple(sorted(others[: min(MOST_OTHER_TABLES, budget)])),
-        tuple(match for match in links.values if match.table in chosen),
+        tuple(match for match in links.values if match.table in shown),
     )
 
 
+def _tables(catalog: Catalog, links: Links, budget: int, pinned: Proposal) -> list[str]:
+    def least_width(table: Table) -> int:
+        if not links.kept:
+            return min(len(table.columns), max(budget // 3, 1))
+        wanted = {*pinned.get(table.name, ()), *links.kept.get(table.name, ())}
+        return min(len(table.columns), max(len(wanted), FEWEST_COLUMNS))
+
+    chosen = list(pinned)
+    likeliest = [table.name for table in links.tables if table.name in links.kept or not links.kept]
+    for name in likeliest[:budget]:
+        wider = joined(catalog, [name], chosen)
+        if not chosen or sum(map(least_width, filter(None, map(catalog.table, wider)))) <= budget:
+            chosen = wider
+    return chosen
+
+
 def _columns(
-    table: Table, catalog: Catalog, links: Links, chosen: list[str], pinned: Proposal, width: int
-) -> tuple[Column, ...]:
-    needed = {*pinned.get(table.name, ()), *(c.name for c in table.columns if c.primary_key)}
-    for key in catalog.keys_of(table.name):
-        if key.child in chosen and key.parent in chosen:
-            needed.update(key.child_columns if key.child == table.name else key.parent_columns)
-    optional = [column.name for column in table.columns if column.name not in needed]
-    optional.sort(key=lambda name: -links.column_scores.get((table.name, name), 0))
-    kept = needed | set(optional[: max(width - len(needed), 1)])
-    return tuple(column for column in table.columns if column.name in kept)
+    catalog: Catalog, links: Links, budget: int, pinned: Proposal, chosen: list[str]
+) -> dict[str, set[str]]:
+    """Keys, pinned columns and those of values, whatever the budget; then the likeliest."""
+    shown, optional = dict[str, set[str]](), []
+    for table in filter(None, map(catalog.table, chosen)):
+        names = {column.name for column in table.columns}
+        needed = {
+            *names.intersection(pinned.get(table.name, ())),
+            *(column.name for column in table.columns if column.primary_key),
+            *join_columns(catalog, table.name, chosen),
+            *(match.column for match in links.values if match.table == table.name),
+        }
+        scored = [(links.column_scores.get((table.name, c.name), 0), c.name) for c in table.columns]
+        rest = sorted((pair for pair in scored if pair[1] not in needed), key=lambda p: -p[0])
+        shown[table.name] = needed | {name for _, name in rest[:1]}
+        optional += [(-score, n, table.name, name) for n, (score, name) in enumerate(rest[1:])]
+    room = max(budget - sum(map(len, shown.values())), 0)
+    for *_, owner, name in sorted(optional)[:room]:
+        shown[owner].add(name)
+    return shown

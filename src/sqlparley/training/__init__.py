@@ -1,0 +1,1 @@
+"""Trains sqlparley's own models. Nothing else imports PyTorch."""

@@ -1,0 +1,117 @@
+"""Dialogues with what their gold SQL uses: the linker's labels."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlglot import exp
+
+from sqlparley.database.opening import open_engine
+from sqlparley.database.snapshot import Snapshot
+from sqlparley.errors import QueryError, UsageError
+from sqlparley.evaluation.datasets import Dialogue, find_database, read_dialogues
+from sqlparley.linking.links import STAR
+from sqlparley.linking.sese.features import Candidate
+from sqlparley.linking.sese.scorer import ValueSource
+from sqlparley.linking.values import ValueMatch
+from sqlparley.sql import guard, joins
+from sqlparley.sql.catalog import Catalog
+from sqlparley.sql.names import Proposal, used_schema
+from sqlparley.sql.scopes import Scopes
+from sqlparley.text import fold
+from sqlparley.training.workplace import read_workplace
+
+
+@dataclass(frozen=True)
+class Gold:
+    used: Proposal
+    texts: frozenset[str]
+    """Its text literals, folded."""
+
+    def means(self, match: ValueMatch) -> bool:
+        return match.column in self.used.get(match.table, ()) and fold(match.value) in self.texts
+
+
+@dataclass(frozen=True)
+class Example:
+    question: str
+    evidence: str
+    gold: Gold
+    candidates: Sequence[Candidate]
+
+
+@dataclass(frozen=True)
+class Domain:
+    """One database, and all the conversations about it."""
+
+    name: str
+    catalog: Catalog
+    dialogues: list[list[Example]]
+    everyday: bool
+
+
+def read_gold(sql: str, catalog: Catalog, *, short: bool = False) -> Gold | None:
+    """None for a query that cannot be parsed, or that reads no table of the catalog."""
+    try:
+        tree = guard.check(sql, catalog.dialect)
+    except QueryError:
+        return None
+    if short:
+        joins.expand(tree, catalog)
+    used, scopes = used_schema(tree, catalog), Scopes(tree, catalog)
+    for star in tree.find_all(exp.Star):
+        source = scopes.source(star.parent) if isinstance(star.parent, exp.Column) else None
+        for table in [source.table.name] if source and source.table else used:
+            used[table] += [] if STAR in used[table] else [STAR]
+    texts = [node.name for node in tree.find_all(exp.Literal) if node.is_string]
+    # SQLite reads a name in double quotes as text when no column has it.
+    texts += [node.name for node in tree.find_all(exp.Column) if not scopes.stored(node)]
+    return Gold(used, frozenset(map(fold, texts))) if used else None
+
+
+def read_domains(paths: Sequence[Path], databases: Path | None) -> Iterator[Domain]:
+    """From dialogue files, and from schema-and-conversation .txt files or folders of them."""
+    by_database: dict[str, list[Dialogue]] = defaultdict(list)
+    for path in _files(paths):
+        if path.suffix == ".txt":
+            with TemporaryDirectory() as folder:
+                database = Path(folder, "listed.sqlite")
+                yield _domain(database, read_workplace(path, database), everyday=True)
+        elif databases is None:
+            raise UsageError(f"{path} needs --databases, the folder that holds its databases.")
+        else:
+            for dialogue in read_dialogues(path):
+                by_database[dialogue.db_id].append(dialogue)
+    found = {name: databases and find_database(databases, name) for name in by_database}
+    if found and not any(found.values()):
+        raise UsageError(f"{databases} has none of the databases, such as {next(iter(found))!r}.")
+    for name, file in found.items():
+        if file:
+            yield _domain(file, by_database[name], everyday=False)
+
+
+def _files(paths: Sequence[Path]) -> Iterator[Path]:
+    for path in paths:
+        files = sorted(path.glob("*.txt")) if path.is_dir() else [path]
+        if not files:
+            raise UsageError(f"The folder {path} holds no .txt file.")
+        yield from files
+
+
+def _domain(database: Path, dialogues: list[Dialogue], *, everyday: bool) -> Domain:
+    with closing(open_engine(database)) as engine:
+        snapshot = Snapshot(engine)
+        catalog, values, labelled = snapshot.catalog, ValueSource(snapshot), []
+        queries = {turn.sql for dialogue in dialogues for turn in dialogue.turns}
+        golds = {sql: read_gold(sql, catalog, short=everyday) for sql in queries}
+        for dialogue in dialogues:
+            examples = [
+                Example(t.question, t.evidence, gold, values.find(t.question, catalog.tables))
+                for t in dialogue.turns
+                if (gold := golds[t.sql])
+            ]
+            labelled += [examples] if examples else []
+    return Domain(dialogues[0].db_id, catalog, labelled, everyday)

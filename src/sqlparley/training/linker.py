@@ -1,0 +1,142 @@
+"""Trains SESE's network, and sets its thresholds on databases that it has not seen."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from sqlparley.errors import UsageError
+from sqlparley.linking.sese.features import Inputs, features
+from sqlparley.linking.sese.network import Backend, Network
+from sqlparley.linking.sese.schema import Schema
+from sqlparley.linking.sese.weights import Weights, shapes
+from sqlparley.linking.sese.wording import question_words
+from sqlparley.models.vector_cache import VectorCache
+from sqlparley.training.corpus import Domain
+from sqlparley.training.thresholds import Calibration, calibrate
+from sqlparley.training.variation import Batch, Variation
+
+HELD_OUT_SHARE = 0.08
+LEARNING_RATE = 3e-3
+WARM_UP = 0.1
+WEIGHT_DECAY = 0.05
+DROPOUT = 0.2
+USED_WEIGHT = 0.75
+VALUE_LOSS_WEIGHT = 0.3
+TYPICAL_ITEMS = 50
+EMBEDDED_AT_ONCE = 500
+
+Progress = Callable[[str, int, int], None]
+"""What is being done, how much of it is done, and out of how much."""
+
+
+def _dropout(x: Tensor) -> Tensor:
+    """One mask for all rows: drawing one for each would take longer than the layer does."""
+    return x * functional.dropout(torch.ones(x.shape[-1]), DROPOUT)
+
+
+TORCH = Backend(torch, functional.linear, functional.leaky_relu, torch.sigmoid, _dropout)
+
+
+@dataclass(frozen=True)
+class Trained:
+    weights: Weights
+    held_out: Calibration
+
+
+def train_linker(
+    domains: Sequence[Domain], *, epochs: int, seed: int, progress: Progress = lambda *_: None
+) -> Trained:
+    domains = [domain for domain in domains if domain.dialogues]
+    if len(domains) < 2:
+        raise UsageError(
+            "Training needs questions on at least two databases: one is held out to set thresholds."
+        )
+    Random(seed).shuffle(domains)
+    split = math.ceil(HELD_OUT_SHARE * len(domains))
+    cache = _embedded(domains, progress)
+    parameters = _fit(Variation(domains[split:], seed), cache, epochs, seed, progress)
+    layers = {name: tensor.detach().numpy() for name, tensor in parameters.items()}
+    calibration = calibrate(Network(layers), domains[:split], cache)
+    return Trained(Weights(layers, calibration.thresholds), calibration)
+
+
+def focal_loss(logits: Tensor, used: Tensor, counted: Tensor) -> Tensor:
+    """Track-SQL's, for each request over the items that count, then averaged."""
+    log_p = functional.logsigmoid(logits * (2 * used - 1))
+    weights = counted * (used * USED_WEIGHT + (1 - used) * (1 - USED_WEIGHT))
+    losses = -weights * (1 - log_p.exp()) ** 2 * log_p
+    return (losses.sum(-1) / weights.sum(-1).clip(min=1e-6)).mean()
+
+
+def initial_parameters(seed: int) -> dict[str, Tensor]:
+    torch.manual_seed(seed)
+    return {
+        name: (torch.randn(shape) * (len(shape) - 1) * 0.7 / shape[-1] ** 0.5).requires_grad_()
+        for name, shape in shapes().items()
+    }
+
+
+def as_tensors(inputs: Inputs) -> dict[str, Tensor]:
+    return {
+        name: torch.from_numpy(np.require(array, requirements="W"))
+        for name, array in inputs.items()
+    }
+
+
+def _embedded(domains: Sequence[Domain], progress: Progress) -> VectorCache:
+    examples = [example for domain in domains for turns in domain.dialogues for example in turns]
+    texts = {example.question for example in examples}
+    texts |= {word for e in examples for word in question_words(f"{e.question} {e.evidence}")}
+    ordered, cache = sorted(texts, key=lambda text: (len(text), text)), VectorCache()
+    for start in range(0, len(ordered), EMBEDDED_AT_ONCE):
+        cache.store(ordered[start : start + EMBEDDED_AT_ONCE])
+        progress("Embedding", min(start + EMBEDDED_AT_ONCE, len(ordered)), len(ordered))
+    return cache
+
+
+def _fit(
+    variation: Variation, cache: VectorCache, epochs: int, seed: int, progress: Progress
+) -> dict[str, Tensor]:
+    parameters = initial_parameters(seed)
+    network = Network(parameters, TORCH)
+    optimiser = torch.optim.AdamW(parameters.values(), weight_decay=WEIGHT_DECAY, fused=True)
+    plan = [step for _ in range(epochs) for step in variation.epoch()]
+    for done, step in enumerate(plan, 1):
+        share = done / (len(plan) + 1)
+        optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(share / WARM_UP, 1 - share)
+        optimiser.zero_grad()
+        torch.autograd.backward(_loss(network, variation.batch(*step), cache))
+        torch.nn.utils.clip_grad_norm_(parameters.values(), 0.25, foreach=True)
+        optimiser.step()
+        progress("Training", done, len(plan))
+    return parameters
+
+
+def _loss(network: Network, batch: Batch, cache: VectorCache) -> Tensor:
+    schema = Schema(batch.catalog, batch.catalog.tables, cache, batch.wording)
+    inputs = as_tensors(features(schema, batch.requests, cache))
+    logits = network(inputs)
+    used, meant = (
+        np.zeros(logits.items.shape, np.float32),
+        np.zeros(logits.values.shape, np.float32),
+    )
+    for number, (request, gold) in enumerate(zip(batch.requests, batch.golds, strict=True)):
+        used[number, schema.places_of(gold.used)] = 1
+        meant[number, : len(request.candidates)] = [gold.means(c.match) for c in request.candidates]
+    is_table, is_value = inputs["heads"].sum(0), inputs["value_traits"][..., 0]
+    # Plain cross-entropy, so that a value's score is the chance that it is meant.
+    values = functional.binary_cross_entropy_with_logits(
+        logits.values, torch.from_numpy(meant), is_value, reduction="sum"
+    )
+    # A crowd of easy negatives must not dilute the loss of the few items that are hard.
+    crowding: float = (len(schema.items) / TYPICAL_ITEMS) ** 0.75
+    items = sum(
+        focal_loss(logits.items, torch.from_numpy(used), k) for k in (is_table, 1 - is_table)
+    )
+    return crowding * items + VALUE_LOSS_WEIGHT * values / is_value.sum().clip(min=len(meant))
