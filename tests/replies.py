@@ -19,7 +19,12 @@ def scripted(path, *replies, traits=None, without=(), **options):
         return reply(request) if callable(reply) else reply
 
     model = sqlparley.ScriptedModel(script, traits)
-    return sqlparley.connect(path, model=model, without=[*without], **options), model
+    return sqlparley.connect(
+        path,
+        model=model,
+        without=[*without, *(set(PLAIN) - set(options.get("enable", ())))],
+        **options,
+    ), model
 
 
 def prompt(model, number=-1):
@@ -54,5 +59,5 @@ def confirm(sql):
     return f"<action>confirm_answer</action><answer>{sql}</answer>"
 
 
-def compact(sql, proposal="customers()", roles="select"):
+def compact(sql, proposal="customers()", roles=""):
     return f"propose: {proposal}\nroles: {roles}\nsql: {sql}"

@@ -3,12 +3,15 @@
 import json
 import math
 from dataclasses import dataclass, field, fields, is_dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 from sqlparley.text import ACTIVE_CHARACTERS
 
 Outcome = Literal["answered", "clarify", "refused", "failed"]
-Phase = Literal["explore", "propose", "generate", "repair", "confirm", "vote"]
+Phase = Literal[
+    "track", "link", "recall", "explore", "propose", "generate", "repair", "confirm", "vote"
+]
 
 LARGEST_EXACT_INTEGER = 2**53
 FORMULA_OPENINGS = ("=", "+", "-", "@", "\t", "\r")
@@ -38,6 +41,14 @@ class Usage:
     replies: int = 0
     prompt_tokens: int = 0
     reply_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class ConversationSummary:
+    name: str
+    turns: int
+    last_used: datetime
+    last_question: str
 
 
 @dataclass(frozen=True, kw_only=True)

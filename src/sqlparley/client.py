@@ -5,24 +5,17 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Self
+from secrets import token_hex
+from typing import TYPE_CHECKING, Self
 
-from sqlparley.agent.answering import answer_turn, result_message
-from sqlparley.agent.intent import asks_for_a_change
-from sqlparley.agent.turn import Progress, Record, Turn
-from sqlparley.answer import Answer, Outcome, Usage
+from sqlparley.agent.answering import result_message
+from sqlparley.agent.turn import Progress, Record
+from sqlparley.answer import Answer, ConversationSummary, Outcome, Usage
 from sqlparley.database.engine import Engine, Limits
 from sqlparley.database.opening import open_engine
-from sqlparley.database.snapshot import Snapshot
-from sqlparley.errors import (
-    DatabaseError,
-    ModelError,
-    QueryError,
-    UnreadableQueryError,
-    UnsafeQueryError,
-    UsageError,
-)
-from sqlparley.linking.ranker import Ranker
+from sqlparley.dialogue.history import PastTurn
+from sqlparley.errors import QueryError, UnreadableQueryError, UnsafeQueryError, UsageError
+from sqlparley.folders import store_path
 from sqlparley.models.choice import choose_model
 from sqlparley.models.protocol import Model
 from sqlparley.settings import (
@@ -30,16 +23,16 @@ from sqlparley.settings import (
     DEFAULT_MAX_ROWS,
     DEFAULT_TIMEOUT,
     MAX_EVIDENCE_LENGTH,
+    MAX_NAME_LENGTH,
     MAX_QUESTION_LENGTH,
     Settings,
 )
 from sqlparley.sql import guard
 from sqlparley.text import one_line
 
-EARLIER_KEPT = 10
-EARLIER_LINKED = 3
-LOADING = "Loading the model"
-ONLY_READS = "sqlparley only reads. It cannot add, change or delete anything in the database."
+if TYPE_CHECKING:
+    from sqlparley.pipeline import Pipeline
+    from sqlparley.store.conversations import Conversations
 
 
 def connect(
@@ -53,15 +46,18 @@ def connect(
     context_tokens: int | None = None,
     deadline: float = DEFAULT_DEADLINE,
     without: Iterable[str] = (),
+    enable: Iterable[str] = (),
     votes: int = 1,
     max_turns: int | None = None,
     prefill: bool = False,
     timeout: float = DEFAULT_TIMEOUT,
     max_rows: int = DEFAULT_MAX_ROWS,
+    held_out: Iterable[str] = (),
 ) -> "Database":
     """Open a database for reading. docs/python.md describes each argument."""
-    stages = frozenset([without] if isinstance(without, str) else without)
-    settings = Settings(stages, votes, max_turns, prefill, timeout, max_rows)
+    settings = Settings(
+        _names(without), _names(enable), votes, max_turns, prefill, timeout, max_rows
+    )
     make_model = partial(
         choose_model,
         model,
@@ -71,27 +67,36 @@ def connect(
         context_tokens=context_tokens,
         deadline=deadline,
     )
-    return Database(open_engine(database), make_model, settings, user)
+    return Database(open_engine(database), make_model, settings, user, _names(held_out))
 
 
 class Database:
     """An open database. Make one with `connect`."""
 
     def __init__(
-        self, engine: Engine, make_model: Callable[[], Model], settings: Settings, user: str | None
+        self,
+        engine: Engine,
+        make_model: Callable[[], Model],
+        settings: Settings,
+        user: str | None,
+        held_out: frozenset[str],
     ) -> None:
-        self.user = user
+        self.user = None if user is None else _checked("user's name", user, MAX_NAME_LENGTH)
         self._engine, self._make_model, self._settings = engine, make_model, settings
-        self._snapshot = Snapshot(engine)
-        self._ranker: Ranker | None = None
-        self._loaded = False
+        self._held_out = held_out
+        engine.check()
 
-    @cached_property
-    def _model(self) -> Model:
-        return self._make_model()
+    def conversation(self, name: str | None = None) -> "Conversation":
+        """With a name, it is kept after each turn, and goes on from where it was left."""
+        return Conversation(self, None if name is None else _conversation_name(name))
 
-    def conversation(self) -> "Conversation":
-        return Conversation(self)
+    def conversations(self) -> list[ConversationSummary]:
+        """This user's named conversations on this database, the latest first."""
+        return self._stored.summaries()
+
+    def delete_conversation(self, name: str) -> bool:
+        """False if there is none of that name."""
+        return self._stored.delete(_conversation_name(name))
 
     def ask(self, question: str, *, evidence: str = "", votes: int | None = None) -> Answer:
         """One question, with no history."""
@@ -100,7 +105,11 @@ class Database:
     def run(self, sql: str, *, timeout: float | None = None, max_rows: int | None = None) -> Answer:
         """Run SQL of your own, under the same guard and limits. No model is involved."""
         started = time.perf_counter()
-        settings = self._with(timeout=timeout, max_rows=max_rows)
+        settings = self._settings
+        if timeout is not None:
+            settings = replace(settings, timeout=timeout)
+        if max_rows is not None:
+            settings = replace(settings, max_rows=max_rows)
         try:
             guard.check(sql, self._engine.dialect)
             result = self._engine.execute(sql, Limits(settings.timeout, settings.max_rows))
@@ -121,14 +130,12 @@ class Database:
 
     def tables(self) -> dict[str, list[str]]:
         """Each table and view, with the names of its columns."""
-        tables = self._current().catalog.tables
+        tables = self._engine.catalog().tables
         return {table.name: [column.name for column in table.columns] for table in tables}
 
     def load_model(self) -> None:
         """Fetch, build and load the model now, rather than at the first question."""
-        if load := getattr(self._model, "load", None):
-            load()
-        self._loaded = True
+        self._pipeline.load()
 
     def close(self) -> None:
         self._engine.close()
@@ -139,57 +146,34 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _with(self, **changes: float | None) -> Settings:
-        given = {name: value for name, value in changes.items() if value is not None}
-        return replace(self._settings, **given)  # type: ignore[arg-type]
+    # These two import what they need late: running SQL of one's own needs neither.
+    @cached_property
+    def _pipeline(self) -> "Pipeline":
+        from sqlparley.dialogue.index import TrajectoryIndex
+        from sqlparley.pipeline import Pipeline
 
-    def _current(self) -> Snapshot:
-        if self._snapshot.version != self._engine.version():
-            self._snapshot, self._ranker = Snapshot(self._engine), None
-        return self._snapshot
+        index = TrajectoryIndex(exclude_databases=self._held_out)
+        return Pipeline(self._engine, self._make_model(), self._settings, index, self._accepted)
 
-    def _answer(
-        self,
-        question: str,
-        evidence: str,
-        earlier: tuple[str, ...],
-        base_sql: str | None,
-        votes: int | None,
-        record: Record,
-    ) -> Answer:
-        settings = self._with(votes=votes)
-        if asks_for_a_change(question, is_follow_up=bool(earlier)):
-            return Answer(outcome="refused", message=ONLY_READS)
-        record.progress("Exploring the database")
-        snapshot = self._current()
-        if not snapshot.catalog.tables:
-            raise DatabaseError("The database has no tables, so there is nothing to ask about.")
-        ranker = self._ranker = self._ranker or Ranker(snapshot)
-        links = ranker.link(
-            question,
-            (*earlier[-EARLIER_LINKED:], evidence),
-            names=settings.uses("linking"),
-            values=settings.uses("values"),
-        )
-        turn = Turn(question, evidence, earlier, base_sql, snapshot, links, settings)
-        try:
-            if not self._loaded:
-                record.progress(LOADING)
-                self.load_model()
-            return answer_turn(turn, self._model, record)
-        except ModelError as error:
-            return Answer(
-                outcome="failed", message=str(error), trace=record.steps, usage=record.usage
-            )
+    @cached_property
+    def _stored(self) -> "Conversations":
+        from sqlparley.store.conversations import Conversations
+
+        return Conversations(self._engine.identity, self.user)
+
+    def _accepted(self) -> list[list[PastTurn]]:
+        if self._held_out or not os.path.exists(store_path()):  # noqa: PTH110
+            return []
+        return self._stored.with_accepted_turns()
 
 
 class Conversation:
     """Questions that may lean on the ones before. Make one with `Database.conversation`."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, name: str | None) -> None:
+        self.name = name
         self._database = database
-        self._earlier: tuple[str, ...] = ()
-        self._base_sql: str | None = None
+        self._unsaved: list[PastTurn] = []
 
     def ask(
         self,
@@ -206,16 +190,45 @@ class Conversation:
         if not question:
             raise UsageError("The question is empty.")
         record = Record(progress or (lambda _: None))
-        answer = self._database._answer(
-            question, evidence, self._earlier, self._base_sql, votes, record
-        )
-        if answer.outcome != "refused":
-            said = f"{question} | {answer.message}" if answer.outcome == "clarify" else question
-            self._earlier = (*self._earlier, one_line(said))[-EARLIER_KEPT:]
-        if answer.outcome == "answered":
-            self._base_sql = answer.sql
+        pipeline = self._database._pipeline
+        answer, past = pipeline.answer(question, evidence, self._history(), votes, record)
+        if answer.outcome != "refused" and self.name:
+            self._database._stored.append(self.name, [past])
+        elif answer.outcome != "refused":
+            self._unsaved.append(past)
         answer.usage.seconds = time.perf_counter() - started
         return answer
+
+    def accept(self) -> None:
+        """Mark the last answer as right: a sound base for follow-ups, and an example for later.
+
+        That has to be kept, so a conversation with no name is given one.
+        """
+        history, stored = self._history(), self._database._stored
+        if not history or history[-1].sql is None:
+            raise UsageError("There is no answer to accept.")
+        if not self.name:
+            name = f"accepted-{token_hex(4)}"
+            stored.append(name, history)
+            self.name = name
+        stored.accept(self.name, len(history) - 1)
+
+    def turns(self) -> list[tuple[str, str | None]]:
+        """Each question so far, with its query if one ran."""
+        return [(turn.question, turn.sql) for turn in self._history()]
+
+    def _history(self) -> list[PastTurn]:
+        return self._database._stored.load(self.name) if self.name else self._unsaved
+
+
+def _names(names: Iterable[str]) -> frozenset[str]:
+    return frozenset([names] if isinstance(names, str) else names)
+
+
+def _conversation_name(name: str) -> str:
+    if not (name := one_line(_checked("conversation's name", name, MAX_NAME_LENGTH))):
+        raise UsageError("The conversation's name is empty.")
+    return name
 
 
 def _checked(what: str, text: str, limit: int) -> str:

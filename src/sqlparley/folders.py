@@ -16,3 +16,7 @@ def home_folder() -> Path:
     """For what the user made."""
     chosen = os.environ.get("SQLPARLEY_HOME")
     return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("sqlparley")
+
+
+def store_path() -> Path:
+    return home_folder() / "store.sqlite"

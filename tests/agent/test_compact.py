@@ -55,9 +55,9 @@ def test_a_cross_join_in_short_sql_stays_one(make_db):
 
 def test_an_error_goes_back_once_and_then_it_samples_afresh(shop):
     wrong = compact("select zzz from customers")
-    database, model = scripted(shop, wrong, wrong, compact("select 1"), traits=COMPACT)
+    database, model = scripted(shop, wrong, wrong, wrong, compact("select 1"), traits=COMPACT)
     assert database.ask("names").rows == [[1]]
-    first, second, third = model.requests
+    first, second, _, third = model.requests
     assert [m.content for m in second.messages[1:]] == [wrong, "Error: no such column: zzz"]
     assert third.messages == first.messages
     assert (first.temperature, third.opening) == (0, "propose:")

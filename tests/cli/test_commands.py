@@ -8,6 +8,7 @@ import sys
 import pexpect
 import pytest
 from fake_server import FakeServer, error
+from replies import PLAIN
 
 COUNT = "select count(*) from customers"
 ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n"
@@ -28,7 +29,7 @@ def cli(*arguments, stdin="", **environment):
 
 
 def served(server):
-    return ["--model", "m", "--base-url", server.url]
+    return ["--model", "m", "--base-url", server.url, *(f"--without={stage}" for stage in PLAIN)]
 
 
 def test_help_loads_no_heavy_library():
@@ -199,3 +200,14 @@ def test_chat_reads_a_pipe(shop):
     assert done.returncode == 0
     assert "no command /nope" in done.stderr
     assert all(text in done.stdout for text in ("120", "42", "categories: id, name"))
+
+
+def test_a_conversation_goes_on_across_processes_and_can_be_deleted(shop):
+    with FakeServer(COUNT) as server:
+        for question in ("how many customers", "by city"):
+            cli("ask", shop, question, "--conversation", "c", "--user", "ana", *served(server))
+    assert f"Last query: {COUNT}" in server.bodies[-1]["messages"][1]["content"]
+    assert cli("conversations", "list", shop, "--user", "ana").stdout.startswith("c\t2 turns\t")
+    assert "> by city" in cli("conversations", "show", shop, "c", "--user", "ana").stdout
+    statuses = [cli("conversations", "delete", shop, "c", "--user", "ana").returncode for _ in "12"]
+    assert statuses == [0, 2]

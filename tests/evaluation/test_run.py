@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from replies import compact, prompt
+from replies import PLAIN, compact, prompt
 
 import sqlparley
 from sqlparley.cli.scoreboard import print_report
@@ -41,7 +41,7 @@ def run(shop, tmp_path):
 
     def run(script=answer, **options):
         model = sqlparley.ScriptedModel(script, TRAITS)
-        return evaluate(tmp_path / "set.jsonl", shop.parent, model, **options), model
+        return evaluate(tmp_path / "set.jsonl", shop.parent, model, without=PLAIN, **options), model
 
     return run
 
@@ -103,7 +103,7 @@ def test_birds_evidence_goes_in_as_background(shop, tmp_path):
     }
     (tmp_path / "dev.json").write_text(json.dumps([item]))
     model = sqlparley.ScriptedModel(answer, TRAITS)
-    report = evaluate(tmp_path / "dev.json", shop.parent, model, match="bird")
+    report = evaluate(tmp_path / "dev.json", shop.parent, model, match="bird", without=PLAIN)
     assert report.scores["execution_qm"].percent == 100
     assert "- dearest means max" in prompt(model)
 

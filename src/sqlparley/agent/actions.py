@@ -8,6 +8,7 @@ from sqlparley.agent.turn import Turn
 from sqlparley.linking.view import View
 from sqlparley.models.protocol import Reply, Request
 from sqlparley.sql.names import Proposal
+from sqlparley.sql.roles import RoleState
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Propose:
 @dataclass(frozen=True)
 class Generate:
     sql: str
+    roles: RoleState | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Confirm:
 
     sql: str
     schema: Proposal | None = None
+    roles: RoleState | None = None
 
 
 @dataclass(frozen=True)

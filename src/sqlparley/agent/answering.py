@@ -47,7 +47,7 @@ def _answer(ending: Ending, candidates: list[Candidate], turn: Turn, record: Rec
     if isinstance(attempt, Success):
         columns = headings(attempt.tree, attempt.result.columns, turn.catalog)
         result = Result(columns, attempt.result.rows, attempt.result.truncated)
-        notes += [result_message(result), *attempt.changes, *attempt.doubts]
+        notes[:0] = [result_message(result), *attempt.changes]
     return Answer(
         outcome=ending.outcome,
         sql=attempt.sql if attempt else None,

@@ -18,6 +18,7 @@ from sqlparley.sql import guard, joins
 from sqlparley.sql.canonical import canonical
 from sqlparley.sql.names import Proposal, used_schema
 from sqlparley.sql.parsing import tokenize
+from sqlparley.sql.roles import declared_state
 from sqlparley.sql.spelling import spell
 from sqlparley.text import clip, one_line
 
@@ -41,15 +42,18 @@ class CompactFormat:
         self._short_sql = short_sql
 
     def request(self, turn: Turn, past: Sequence[Exchange], window: int) -> tuple[Request, View]:
-        failures = [exchange for exchange in past if not isinstance(exchange.action, ShowTables)]
-        # Shown an error twice, it repeats itself; a fresh sample does better.
+        tries = [exchange for exchange in past if not isinstance(exchange.action, ShowTables)]
+        # It can take in one error. After that, or after a doubt, it repeats itself unless it is
+        # asked afresh: first without the base query and the unlikely tables, then by sampling.
+        was_error = bool(tries) and tries[0].feedback.startswith("Error")
+        corrects = was_error and isinstance(tries[0].action, Confirm)
+        stage = len(tries) - corrects
         correction = []
-        if len(failures) == 1 and isinstance(failures[0].action, Confirm):
-            correction = [
-                Message("assistant", failures[0].reply),
-                Message("user", failures[0].feedback),
-            ]
+        if corrects and not stage:
+            correction = [Message("assistant", tries[0].reply), Message("user", tries[0].feedback)]
         base, pinned = self._base(turn)
+        base = None if stage == 1 else base
+        prune = turn.settings.uses("pruning") or stage == 1
         for exchange in past:
             if isinstance(exchange.action, ShowTables):
                 tables = filter(None, map(turn.catalog.table, exchange.action.names))
@@ -60,14 +64,16 @@ class CompactFormat:
         if turn.settings.prefill:
             sizes.insert(0, (sum(len(table.columns) for table in turn.catalog.tables), 3, room))
         for columns, earlier, limit in sizes:
-            view = choose_view(turn.catalog, turn.links, columns, pinned if earlier else {})
-            messages = (Message("user", _prompt(turn, view, earlier, base)), *correction)
+            view = choose_view(
+                turn.catalog, turn.links, columns, pinned if earlier else {}, prune=prune
+            )
+            messages = (Message("user", self._prompt(turn, view, earlier, base)), *correction)
             if size_in_tokens(messages) <= limit:
                 break
         request = Request(
             messages,
             REPLY_TOKENS,
-            temperature=RETRY_TEMPERATURE if failures and not correction else 0.0,
+            temperature=RETRY_TEMPERATURE if stage > 1 else 0.0,
             opening="propose:" if past else "",
         )
         return request, view
@@ -83,8 +89,8 @@ class CompactFormat:
         head, _, sql = text.partition("\nsql:")
         if not sql.strip():
             return Unusable("The reply holds no SQL.")
-        sql = _expanded(sql.strip(), turn) if self._short_sql else sql.strip()
-        return Confirm(sql, _proposal(head.partition("\n")[0].removeprefix("propose:")))
+        proposal = _proposal(head.partition("\n")[0].removeprefix("propose:"))
+        return Confirm(self._expanded(sql.strip(), turn), proposal, declared_state(head))
 
     def _base(self, turn: Turn) -> tuple[str | None, dict[str, list[str]]]:
         """The last good query in the model's own spelling, and the names that it uses."""
@@ -93,27 +99,33 @@ class CompactFormat:
         tree = guard.check(turn.base_sql, turn.catalog.dialect)
         return canonical(tree, turn.catalog, short=self._short_sql), used_schema(tree, turn.catalog)
 
+    def _prompt(self, turn: Turn, view: View, earlier: int, base: str | None) -> str:
+        lines = schema_lines(view, turn)
+        if hints := [one_line(hint) for hint in re.split("[;\n]", turn.evidence) if hint.strip()]:
+            lines += ["Hints:", *(f"- {hint}" for hint in hints)]
+        if earlier and turn.trajectories:
+            lines.append("Examples:")
+            for one in turn.trajectories:
+                tree = guard.check(one.turn.sql, turn.catalog.dialect)
+                sql = canonical(tree, turn.catalog, short=self._short_sql)
+                lines.append(f"{clip(one.standalone, LONGEST_EARLIER)} => {sql}")
+        if earlier and turn.earlier:
+            lines += ["Earlier:", *(clip(q, LONGEST_EARLIER) for q in turn.earlier[-earlier:])]
+        if earlier and base:
+            lines.append(f"Base SQL: {base}")
+        return "\n".join([*lines, f"Question: {turn.question}"])
 
-def _prompt(turn: Turn, view: View, earlier: int, base: str | None) -> str:
-    lines = schema_lines(view, turn)
-    if hints := [one_line(hint) for hint in re.split("[;\n]", turn.evidence) if hint.strip()]:
-        lines += ["Hints:", *(f"- {hint}" for hint in hints)]
-    if earlier and turn.earlier:
-        lines += ["Earlier:", *(clip(text, LONGEST_EARLIER) for text in turn.earlier[-earlier:])]
-    if earlier and base:
-        lines.append(f"Base SQL: {base}")
-    return "\n".join([*lines, f"Question: {turn.question}"])
-
-
-def _expanded(sql: str, turn: Turn) -> str:
-    dialect = turn.catalog.dialect
-    try:
-        tree = guard.check(sql, dialect)
-    except QueryError:
-        return sql  # the loop will meet the same error, and knows what to do about it
-    crosses = any(token.token_type is TokenType.CROSS for token in tokenize(sql, dialect))
-    joins.expand(tree, turn.catalog, commas=not crosses)
-    return spell(tree, dialect)
+    def _expanded(self, sql: str, turn: Turn) -> str:
+        """A full-form adapter leaves joins out too. In a subquery that would even run, wrongly."""
+        dialect = turn.catalog.dialect
+        try:
+            written = guard.check(sql, dialect)
+        except QueryError:
+            return sql  # the loop will meet the same error, and knows what to do about it
+        crosses = any(token.token_type is TokenType.CROSS for token in tokenize(sql, dialect))
+        tree = written.copy()
+        joins.expand(tree, turn.catalog, commas=self._short_sql and not crosses)
+        return sql if tree == written else spell(tree, dialect)
 
 
 def _proposal(text: str) -> Proposal:

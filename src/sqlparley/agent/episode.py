@@ -1,6 +1,6 @@
 """The loop: ask the model, carry out its action, tell it what happened."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlparley.agent.actions import (
     Action,
@@ -15,7 +15,8 @@ from sqlparley.agent.actions import (
     Unusable,
 )
 from sqlparley.agent.listing import ROWS_SHOWN, result_text
-from sqlparley.agent.runner import Attempt, Failure, Runner, Success
+from sqlparley.agent.review import Review, Verdict
+from sqlparley.agent.runner import Attempt, Failure, Runner
 from sqlparley.agent.speaker import Speaker
 from sqlparley.agent.turn import Record, Turn
 from sqlparley.answer import Outcome
@@ -24,9 +25,11 @@ from sqlparley.errors import QueryError, QueryTimeoutError, UnsafeQueryError
 from sqlparley.models.protocol import Reply
 from sqlparley.sql import guard
 from sqlparley.sql.names import Proposal, describe, unknown_in_proposal
+from sqlparley.sql.roles import RoleState
 
 MOST_UNUSABLE = 3
 MOST_TIMEOUTS = 2
+UNCONFIRMED = "The model did not confirm this query; it is the last one that ran."
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,9 @@ class Ending:
     outcome: Outcome
     message: str = ""
     attempt: Attempt | None = None
-    confirmed: bool = False
     failures: int = 0
+    confirmed: bool = False
+    concerns: int = 0
 
 
 class Episode:
@@ -46,8 +50,7 @@ class Episode:
         self._past: list[Exchange] = []
         self._proposed = not turn.settings.uses("propose")
         self._failures: list[Failure] = []
-        self._best: Success | None = None
-        self._saw_nothing = False
+        self._review = Review(turn, reads_results=speaker.format.reads_results)
 
     def play(self, opening: Reply, temperature: float) -> Ending:
         reply = opening
@@ -70,15 +73,15 @@ class Episode:
                 return ""
             case Propose(schema):
                 return self._propose(schema)
-            case Generate(sql) if not self._proposed:
+            case Generate(sql, _) if not self._proposed:
                 self._record.note("generate", "Not run: no schema was proposed first.", sql)
                 return "Error: use propose_schema before generate_sql."
-            case Generate(sql):
-                return self._generate(sql, final=False)
-            case Confirm(sql, schema):
+            case Generate(sql, roles):
+                return self._generate(sql, roles, final=False)
+            case Confirm(sql, schema, roles):
                 if schema is not None:
                     self._propose(schema)
-                return self._generate(sql, final=True)
+                return self._generate(sql, roles, final=True)
             case Decline(reason):
                 return self._end("refused", reason)
             case Clarify(question):
@@ -109,26 +112,23 @@ class Episode:
         self._record.note("propose", f"{describe(schema)}. {verdict}")
         return verdict if unknown else f"{verdict} Go on with generate_sql."
 
-    def _generate(self, sql: str, *, final: bool) -> str | Ending:
+    def _generate(self, sql: str, roles: RoleState | None, *, final: bool) -> str | Ending:
         attempt = self._runner.attempt(sql)
         if isinstance(attempt, Failure):
             return self._fail(attempt)
-        self._best = attempt
-        may_review = self._speaker.format.reads_results and self._turn.settings.uses("repair")
-        if final and not (attempt.found_nothing and may_review and not self._saw_nothing):
-            return self._confirm(attempt)
-        self._saw_nothing |= attempt.found_nothing
+        objections = self._review.objections(attempt, sql, roles)
+        if objections:
+            self._record.note("confirm", "Not yet. " + " ".join(objections))
+        elif final and self._review.best:
+            return self._confirm(self._review.best)
         lines = [f"It was repaired to: {attempt.sql}"] if attempt.sql != sql else []
-        lines += [result_text(attempt.result), *attempt.doubts]
-        if attempt.found_nothing:
-            lines.append(
-                "It found nothing. Check its filters and joins; if they are right, confirm."
-            )
-        return "\n".join(lines)
+        return "\n".join([*lines, result_text(attempt.result), *(objections or attempt.doubts)])
 
-    def _confirm(self, success: Success) -> Ending:
-        self._record.note("confirm", " ".join(success.doubts) or "Nothing looks suspect.")
-        return self._end("answered", "", success, confirmed=not success.doubts)
+    def _confirm(self, verdict: Verdict, *, unfinished: bool = False) -> Ending:
+        doubts = [*verdict.doubts, *([UNCONFIRMED] if unfinished else [])]
+        self._record.note("confirm", " ".join([*doubts, verdict.disagreement]).strip() or "Done.")
+        ending = self._end("answered", " ".join(doubts), verdict.success)
+        return replace(ending, confirmed=not doubts, concerns=len(verdict.concerns))
 
     def _fail(self, failure: Failure) -> str | Ending:
         self._failures.append(failure)
@@ -145,16 +145,13 @@ class Episode:
         if sum(isinstance(past, Unusable) for past in recent) + 1 < MOST_UNUSABLE:
             return f"Error: {action.reason} Reply with one action and its payload."
         # Prose is passed on only as a question: figures in it would come from no result.
-        if action.prose.endswith("?") and not self._best:
+        if action.prose.endswith("?") and not self._review.best:
             return self._end("clarify", action.prose)
         return self._give_up(f"The model gave no usable query. {action.reason}")
 
     def _give_up(self, reason: str) -> Ending:
-        if self._best:
-            self._record.note(
-                "confirm", "The model never confirmed; this is the last query that ran."
-            )
-            return self._end("answered", "The model did not confirm this query.", self._best)
+        if self._review.best:
+            return self._confirm(self._review.best, unfinished=self._speaker.format.reads_results)
         if self._failures:
             last = self._failures[-1]
             return self._end(
@@ -162,12 +159,5 @@ class Episode:
             )
         return self._end("failed", reason)
 
-    def _end(
-        self,
-        outcome: Outcome,
-        message: str,
-        attempt: Attempt | None = None,
-        *,
-        confirmed: bool = False,
-    ) -> Ending:
-        return Ending(outcome, message, attempt, confirmed, len(self._failures))
+    def _end(self, outcome: Outcome, message: str, attempt: Attempt | None = None) -> Ending:
+        return Ending(outcome, message, attempt, len(self._failures))

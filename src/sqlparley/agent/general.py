@@ -11,15 +11,16 @@ from sqlparley.agent.extraction import after_thinking
 from sqlparley.agent.general_replies import parse_reply
 from sqlparley.agent.listing import schema_lines, size_in_tokens, value_lines
 from sqlparley.agent.turn import Turn
+from sqlparley.dialogue.knowledge import role_knowledge, trajectory_text
 from sqlparley.linking.view import View, choose_view
 from sqlparley.models.protocol import Message, Reply, Request
 from sqlparley.sql import guard
 from sqlparley.sql.names import used_schema
 from sqlparley.text import clip
 
-INSTRUCTIONS, EXPLORE = (
+INSTRUCTIONS, EXPLORE, ROLES = (
     files(__package__).joinpath("prompts", name).read_text("utf-8")
-    for name in ("general.txt", "explore.txt")
+    for name in ("general.txt", "explore.txt", "roles.txt")
 )
 MOST_REPLY_TOKENS = 2048
 LONGEST_EARLIER = 300
@@ -45,7 +46,7 @@ class GeneralFormat:
         for (columns, earlier, exchanges, length), prefill in sizes:
             view = View((), values=turn.links.values) if prefill else _view(turn, columns, earlier)
             messages = [
-                Message("system", self._instructions(turn)),
+                Message("system", self._instructions(turn, roomy=earlier > 1)),
                 Message("user", _opening(turn, view, earlier, length)),
             ]
             if prefill:
@@ -65,10 +66,12 @@ class GeneralFormat:
     def parse(self, reply: Reply, turn: Turn) -> Action:
         return parse_reply(reply, turn.catalog.dialect)
 
-    def _instructions(self, turn: Turn) -> str:
+    def _instructions(self, turn: Turn, *, roomy: bool) -> str:
+        with_roles = roomy and turn.settings.uses("roles")
         return Template(INSTRUCTIONS).substitute(
             dialect=type(Dialect.get_or_raise(turn.catalog.dialect)).__name__,
             explore=EXPLORE if turn.settings.uses("explore") else "",
+            roles=f"{ROLES}{role_knowledge()}\n\n" if with_roles else "",
             turns=turn.settings.max_turns or self.default_turns,
         )
 
@@ -79,11 +82,15 @@ def _view(turn: Turn, columns: int, earlier: int) -> View:
     pinned = {}
     if turn.base_sql and earlier:
         pinned = used_schema(guard.check(turn.base_sql, turn.catalog.dialect), turn.catalog)
-    return choose_view(turn.catalog, turn.links, columns, pinned)
+    return choose_view(
+        turn.catalog, turn.links, columns, pinned, prune=turn.settings.uses("pruning")
+    )
 
 
 def _opening(turn: Turn, view: View, earlier: int, length: int) -> str:
     lines = schema_lines(view, turn) if view.tables else value_lines(view.values)
+    if earlier > 1 and (examples := trajectory_text(turn.trajectories)):
+        lines.append(examples)
     if turn.evidence:
         lines.append(f"Background: {turn.evidence}")
     if earlier and turn.earlier:

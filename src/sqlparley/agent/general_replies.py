@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from sqlparley.agent.actions import (
@@ -16,9 +17,11 @@ from sqlparley.agent.actions import (
 )
 from sqlparley.agent.extraction import after_thinking, extract_sql
 from sqlparley.models.protocol import Reply
+from sqlparley.sql.roles import declared_state
 from sqlparley.text import clip
 
 ACTION = re.compile(r"<action>\s*(\w+)\s*</action>", re.IGNORECASE)
+PLANNING = re.compile(r"<(plan|roles)>.{0,2000}?</\1>", re.DOTALL)
 LONGEST_REPLY = 200_000
 LONGEST_MESSAGE = 600
 
@@ -32,6 +35,12 @@ def parse_reply(reply: Reply, dialect: str) -> Action:
         return Unusable("The reply ended while still thinking.")
     if not text:
         return Unusable("The reply was empty.")
+    roles = declared_state(_tagged(text, "roles") or "")
+    action = _first_action(PLANNING.sub("", text), dialect)
+    return replace(action, roles=roles) if isinstance(action, Generate | Confirm) else action
+
+
+def _first_action(text: str, dialect: str) -> Action:
     parts = ACTION.split(text)
     if len(parts) == 1:
         sql = _sql(_tagged(text, "answer") or _tagged(text, "tool_call") or text, dialect)

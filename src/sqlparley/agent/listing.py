@@ -54,9 +54,10 @@ def _table_line(shown: Table, turn: Turn) -> str:
     samples = turn.snapshot.samples(table) if table and turn.settings.uses("values") else {}
     columns = (
         _column_text(shown, column, samples.get(column.name) or Sample(declared_kind(column)), turn)
+        + _comment(column.comment, turn)
         for column in shown.columns
     )
-    return f"{_name(shown.name)}({', '.join(columns)})"
+    return f"{_name(shown.name)}({', '.join(columns)}){_comment(shown.comment, turn)}"
 
 
 def _column_text(table: Table, column: Column, sample: Sample, turn: Turn) -> str:
@@ -69,6 +70,10 @@ def _column_text(table: Table, column: Column, sample: Sample, turn: Turn) -> st
     if values and sample.kind == "date":
         return f"{text} [{values[0]},..]"
     return text
+
+
+def _comment(comment: str, turn: Turn) -> str:
+    return f" /* {comment} */" if comment and turn.settings.uses("comments") else ""
 
 
 def _name(name: str) -> str:

@@ -90,10 +90,15 @@ class Runner:
         tree = success.tree.copy()
         changes, doubts = check_values(tree, self._turn)
         if changes:
-            repaired = self._run(spell(tree, self._turn.catalog.dialect))
+            catalog = self._turn.catalog
+            if unknown_in_query(tree, catalog):
+                tree = repair_joins(tree, catalog)
+            repaired = self._run(spell(tree, catalog.dialect))
             if isinstance(repaired, Success):
                 self._record.note("repair", " ".join([*changes, _summary(repaired)]), repaired.sql)
                 success = replace(repaired, repairs=success.repairs, changes=tuple(changes))
+            else:
+                doubts += changes
         return replace(success, doubts=tuple(doubts))
 
 

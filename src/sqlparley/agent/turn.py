@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 
 from sqlparley.answer import Phase, Step, Usage
 from sqlparley.database.snapshot import Snapshot
-from sqlparley.linking.ranker import Links
+from sqlparley.dialogue.trajectories import Trajectory
+from sqlparley.linking.links import Links
 from sqlparley.settings import Settings
 from sqlparley.sql.catalog import Catalog
 
 Progress = Callable[[str], None]
+LOADING = "Loading the model"
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Turn:
     snapshot: Snapshot
     links: Links
     settings: Settings
+    trajectories: tuple[Trajectory, ...] = ()
 
     @property
     def catalog(self) -> Catalog:

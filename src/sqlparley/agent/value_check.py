@@ -4,6 +4,7 @@ from rapidfuzz import fuzz, process
 from sqlglot import exp
 
 from sqlparley.agent.turn import Turn
+from sqlparley.linking.values import ValueMatch
 from sqlparley.sql.filters import TextFilter, text_filters
 from sqlparley.sql.spelling import literal, qualified
 from sqlparley.text import clip, fold
@@ -13,7 +14,8 @@ MOST_SUGGESTED = 3
 
 
 def check_values(tree: exp.Expr, turn: Turn) -> tuple[list[str], list[str]]:
-    """Respells in the tree what is stored in another case, accent or spacing.
+    """Respells in the tree what is stored under another spelling, or in the table that a key
+    points to. The joins may then need repair.
 
     Gives a sentence for each change, and one for each text that is not stored at all. A merely
     similar value is never put in: 'Mario' is not 'Maria'.
@@ -23,12 +25,29 @@ def check_values(tree: exp.Expr, turn: Turn) -> tuple[list[str], list[str]]:
         if turn.snapshot.samples(test.table)[test.column.name].kind == "date":
             continue
         spellings = turn.snapshot.spellings(test.table, test.column, test.text)
-        if spellings == []:
+        if spellings == [] and (label := _label_in_parent(test, turn)):
+            changes.append(
+                f"{_shown(test.text)} is stored in {qualified(label.table, label.column)}."
+            )
+            test.node.set("table", exp.to_identifier(label.table))
+            test.node.set("this", exp.to_identifier(label.column))
+            test.literal.set("this", label.value)
+        elif spellings == []:
             doubts.append(_doubt(test, turn))
         elif spellings and spellings[0] != test.text:
             changes.append(f"{_shown(test.text)} is stored as {_shown(spellings[0])}.")
             test.literal.set("this", spellings[0])
     return list(dict.fromkeys(changes)), list(dict.fromkeys(doubts))
+
+
+def _label_in_parent(test: TextFilter, turn: Turn) -> ValueMatch | None:
+    """`country_id = 'France'` can only mean the country of that name."""
+    target = turn.catalog.referenced(test.table.name, test.column.name)
+    if not target or target[0] == test.table.name:
+        return None
+    typed = fold(test.text)
+    matches = (m for m in turn.links.values if m.table == target[0])
+    return next((m for m in matches if typed in (fold(m.value), fold(m.phrase))), None)
 
 
 def _doubt(test: TextFilter, turn: Turn) -> str:

@@ -17,10 +17,12 @@ from sqlparley.folders import home_folder
 from sqlparley.text import counted, visible
 
 ROWS_SHOWN = 40
+RECALLED = 3
 COMMANDS = {
     "/sql": "show the last query; /sql SELECT ... runs your own",
     "/why": "show how the last answer was found",
     "/all": "show all the rows of the last answer",
+    "/accept": "mark the last answer as right, and keep this conversation",
     "/new": "start a new topic, with no history",
     "/tables": "list the tables and their columns",
     "/help": "list these commands",
@@ -29,15 +31,17 @@ COMMANDS = {
 
 
 class Chat:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, name: str | None) -> None:
         self._database, self._terminal = database, Terminal()
-        self._talk = database.conversation()
+        self._talk = database.conversation(name)
         self._last: Answer | None = None
 
     def loop(self) -> None:
         self._database.load_model()
         tables = counted(len(self._database.tables()), "table")
         self._terminal.note(f"{tables}. Ask a question, or type /help.")
+        for question, _ in self._talk.turns()[-RECALLED:]:
+            self._terminal.note(f"Earlier: {question}")
         read = self._reader()
         while True:
             try:
@@ -81,9 +85,13 @@ class Chat:
             terminal.show(last, with_sql=False)
         elif command in ("/sql", "/why", "/all"):
             terminal.note("There is nothing to show yet.")
+        elif command == "/accept":
+            self._talk.accept()
+            terminal.note(f"Accepted the answer to: {self._talk.turns()[-1][0]}")
+            terminal.note(f"The conversation is kept as {self._talk.name}.")
         elif command == "/new":
             self._talk, self._last = self._database.conversation(), None
-            terminal.note("New conversation.")
+            terminal.note("New conversation. It has no name, so it is not kept.")
         elif command == "/tables":
             for table, columns in self._database.tables().items():
                 terminal.line(f"{table}: {', '.join(columns)}")

@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Context, Option
 
 import sqlparley
+from sqlparley.cli import comments, conversations, train, trajectories
 from sqlparley.cli import options as o
 from sqlparley.errors import UsageError
 from sqlparley.settings import DEFAULT_DEADLINE, DEFAULT_MAX_ROWS, DEFAULT_TIMEOUT
@@ -16,7 +17,16 @@ if TYPE_CHECKING:
     from sqlparley.answer import Answer
 
 MODEL_OPTIONS = ("model", "base_url", "context_tokens", "deadline", "adapter")
-PIPELINE_OPTIONS = ("votes", "without", "max_turns", "prefill", "timeout", "max_rows")
+PIPELINE_OPTIONS = (
+    "user",
+    "votes",
+    "without",
+    "enable",
+    "max_turns",
+    "prefill",
+    "timeout",
+    "max_rows",
+)
 
 app = typer.Typer(
     help="Talk to your database. It is only ever read, never changed.",
@@ -79,9 +89,12 @@ def ask(
     csv: o.Csv = False,
     raw: o.Raw = False,
     trace: o.Trace = False,
+    conversation: o.ConversationName = None,
+    user: o.User = None,
     evidence: Annotated[str, Option(metavar="TEXT", help="Background knowledge to use.")] = "",
     votes: o.Votes = 1,
     without: o.Without = None,
+    enable: o.Enable = None,
     max_turns: o.MaxTurns = None,
     prefill: o.Prefill = False,
     timeout: o.Timeout = DEFAULT_TIMEOUT,
@@ -97,7 +110,7 @@ def ask(
 
     _check_format(json, csv, raw)
     with sqlparley.connect(db, **_given(context, MODEL_OPTIONS + PIPELINE_OPTIONS)) as database:
-        answer = Terminal().ask(database.conversation(), _text(question), evidence)
+        answer = Terminal().ask(database.conversation(conversation), _text(question), evidence)
     _finish(answer, json=json, csv=csv, raw=raw, trace=trace)
 
 
@@ -105,8 +118,11 @@ def ask(
 def chat(
     context: Context,
     db: o.Db,
+    conversation: o.ConversationName = None,
+    user: o.User = None,
     votes: o.Votes = 1,
     without: o.Without = None,
+    enable: o.Enable = None,
     max_turns: o.MaxTurns = None,
     prefill: o.Prefill = False,
     timeout: o.Timeout = DEFAULT_TIMEOUT,
@@ -121,7 +137,7 @@ def chat(
     from sqlparley.cli.chat import Chat
 
     with sqlparley.connect(db, **_given(context, MODEL_OPTIONS + PIPELINE_OPTIONS)) as database:
-        Chat(database).loop()
+        Chat(database, conversation).loop()
 
 
 @app.command()
@@ -162,6 +178,7 @@ def evaluate(
     fresh: Annotated[bool, Option("--fresh", help="Do not replay cached replies.")] = False,
     votes: o.Votes = 1,
     without: o.Without = None,
+    enable: o.Enable = None,
     max_turns: o.MaxTurns = None,
     prefill: o.Prefill = False,
     timeout: o.Timeout = DEFAULT_TIMEOUT,
@@ -188,6 +205,12 @@ def evaluate(
             **_given(context, PIPELINE_OPTIONS),
         )
     print_report(report, as_json=json)
+
+
+app.command()(comments.comments)
+app.add_typer(conversations.app, name="conversations")
+app.add_typer(trajectories.app, name="trajectories")
+app.add_typer(train.app, name="train")
 
 
 def _given(context: Context, names: tuple[str, ...]) -> dict[str, Any]:

@@ -22,6 +22,14 @@ Without = Annotated[
     list[str] | None,
     Option(metavar="STAGE", help=f"Switch a stage off (repeatable): {', '.join(STAGES)}."),
 ]
+Enable = Annotated[
+    list[str] | None,
+    Option("--with", metavar="STAGE", help="Switch on a stage that is off by default."),
+]
+User = Annotated[str | None, Option(metavar="NAME", help="Whose conversations these are.")]
+ConversationName = Annotated[
+    str | None, Option(metavar="NAME", help="Keep the conversation, or go on with it.")
+]
 MaxTurns = Annotated[
     int | None, Option(metavar="N", help="Model replies a candidate may use. [default: 4 or 10]")
 ]

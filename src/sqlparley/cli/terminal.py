@@ -8,9 +8,10 @@ from rich.console import Console
 from rich.syntax import Syntax
 from rich.text import Text
 
+from sqlparley.agent.turn import LOADING
 from sqlparley.answer import Answer, Step
 from sqlparley.cli.tables import render_rows
-from sqlparley.client import LOADING, Conversation
+from sqlparley.client import Conversation
 from sqlparley.sql.layout import lay_out
 from sqlparley.text import clip, counted, visible
 

@@ -32,6 +32,9 @@ class Engine(Protocol):
     identity: str
     """The same for one database however it was named, and free of secrets."""
 
+    def check(self) -> None:
+        """Raises DatabaseError unless the database can be read."""
+
     def version(self) -> Hashable:
         """Cheap, and different whenever what was read before may be out of date."""
 

@@ -52,6 +52,9 @@ class SqliteEngine:
         self._log = self._path.with_name(self._path.name + "-wal")
         self._quoted_strings = quoted_strings
 
+    def check(self) -> None:
+        self.definitions()
+
     def version(self) -> Hashable:
         return _stamp(self._path), _stamp(self._log)
 

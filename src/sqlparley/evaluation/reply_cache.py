@@ -3,6 +3,7 @@
 import hashlib
 import json
 import sqlite3
+import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict
@@ -32,10 +33,9 @@ class CachedModel:
         return self._model.traits
 
     def generate(self, request: Request) -> list[Reply]:
-        key = hashlib.sha256(json.dumps([self.traits.name, asdict(request)]).encode()).hexdigest()
-        stored = self._execute("select replies from replies where key = ?", key)
-        if stored and not self._fresh:
-            replies = [_reply(fields) for fields in json.loads(stored[0][0])]
+        key = self._key(asdict(request))
+        if stored := self._recall(key):
+            replies = [_reply(fields) for fields in stored]
             self.replayed += len(replies)
             self.replayed_seconds += sum(reply.seconds for reply in replies)
             return replies
@@ -45,16 +45,34 @@ class CachedModel:
             raise
         except ModelError as error:
             raise ModelUnavailableError(f"{error} Run the same command again to resume.") from None
-        self._execute(
-            "replace into replies values (?, ?)", key, json.dumps([*map(asdict, replies)])
-        )
+        self._keep(key, [*map(asdict, replies)])
         return replies
 
     def score(self, messages: Sequence[Message], continuation: str) -> list[float] | None:
-        return self._model.score(messages, continuation)
+        key = self._key([*map(asdict, messages), continuation])
+        if stored := self._recall(key):
+            self.replayed_seconds += stored["seconds"]
+        else:
+            started = time.perf_counter()
+            scores = self._model.score(messages, continuation)
+            stored = {"scores": scores, "seconds": time.perf_counter() - started}
+            self._keep(key, stored)
+        return None if stored["scores"] is None else list(stored["scores"])
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         return self._model.embed(texts)
+
+    def _key(self, request: object) -> str:
+        return hashlib.sha256(json.dumps([self.traits.name, request]).encode()).hexdigest()
+
+    def _recall(self, key: str) -> Any:
+        rows = (
+            [] if self._fresh else self._execute("select replies from replies where key = ?", key)
+        )
+        return json.loads(rows[0][0]) if rows else None
+
+    def _keep(self, key: str, value: object) -> None:
+        self._execute("replace into replies values (?, ?)", key, json.dumps(value))
 
     def _execute(self, sql: str, *parameters: str) -> list[Any]:
         try:

@@ -51,7 +51,7 @@ def evaluate(
 
     @lru_cache(OPEN_DATABASES)
     def opened(path: Path) -> tuple[Database, Marker]:
-        return connect(path, model=cached, **options), Marker(path, match)
+        return connect(path, model=cached, held_out=paths, **options), Marker(path, match)
 
     total, done, marked = sum(len(dialogue.turns) for dialogue, _ in playable), 0, []
     with _writing(predictions, [file, *(path for _, path in playable)]) as out:

@@ -13,6 +13,7 @@ class TextFilter:
     table: Table
     column: Column
     literal: exp.Literal
+    node: exp.Column
 
     @property
     def text(self) -> str:
@@ -26,7 +27,7 @@ def text_filters(tree: exp.Expr, catalog: Catalog) -> list[TextFilter]:
         columns = [side for side in sides if isinstance(side, exp.Column)]
         if len(columns) == 1 and (stored := scopes.stored(columns[0])):
             found += [
-                TextFilter(*stored, side)
+                TextFilter(*stored, side, columns[0])
                 for side in sides
                 if isinstance(side, exp.Literal) and side.is_string and side.name
             ]

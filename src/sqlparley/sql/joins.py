@@ -108,15 +108,16 @@ def _rejoin(
     wanted = [table for table, label in labels.items() if label.lower() in used]
     # A table that is joined but never read may be the one whose rows are counted.
     if any(isinstance(count.this, exp.Star) for count in select.find_all(exp.Count)):
-        wanted += [table for table in labels if _is_child_of(table, [*wanted, first], catalog)]
+        wanted += [table for table in labels if _descends_from(table, [first], catalog)]
     route = connect(catalog, [first], [*wanted, *missing])
     if route.complete:
         select.set("joins", None)
         _add_joins(select, route.hops, labels)
 
 
-def _is_child_of(table: str, parents: list[str], catalog: Catalog) -> bool:
-    return any(key.child == table and key.parent in parents for key in catalog.keys_of(table))
+def _descends_from(table: str, ancestors: list[str], catalog: Catalog) -> bool:
+    route = connect(catalog, [table], ancestors)
+    return route.complete and all(hop.table == hop.key.parent for hop in route.hops)
 
 
 def _drop_implied_joins(

@@ -13,6 +13,7 @@ from sqlparley.text import clip
 MAX_SQL_LENGTH = 100_000
 MAX_NESTING = 30
 DEPTH_CHANGE = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
+NESTING_CHANGE = DEPTH_CHANGE | {TokenType.CASE: 1, TokenType.END: -1}
 
 # sqlglot's warnings quote the SQL, values included. This keeps them off stderr by default.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
@@ -41,7 +42,7 @@ def split_statements(tokens: list[Token]) -> list[list[Token]]:
 
 def parse_statement(tokens: list[Token], sql: str, dialect: str) -> exp.Expr:
     too_deep = UnreadableQueryError(f"The SQL nests too deeply; the limit is {MAX_NESTING} levels.")
-    if max(accumulate(DEPTH_CHANGE.get(token.token_type, 0) for token in tokens)) > MAX_NESTING:
+    if max(accumulate(NESTING_CHANGE.get(token.token_type, 0) for token in tokens)) > MAX_NESTING:
         raise too_deep
     try:
         tree = Dialect.get_or_raise(dialect).parser().parse(tokens, sql)[0]

@@ -5,7 +5,10 @@ from sqlglot import exp
 from sqlparley.sql import joins
 from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.names import unknown_columns
+from sqlparley.sql.paths import connect
 from sqlparley.sql.scopes import Scopes, own_columns, own_select
+
+MOST_OWNERS = 200
 
 
 def repair_joins(tree: exp.Expr, catalog: Catalog) -> exp.Expr:
@@ -23,11 +26,20 @@ def _move_misplaced_columns(tree: exp.Expr, catalog: Catalog) -> None:
         if not select or column.find_ancestor(exp.Join) or (named and named.column(column.name)):
             continue
         sources = [s for s in scopes.sources(select) if s.table and s.table.column(column.name)]
-        owners = [source.node.alias_or_name for source in sources] or [
-            table.name for table in catalog.tables if table.column(column.name)
-        ]
+        owners = [source.node.alias_or_name for source in sources]
+        have = [source.table.name for source in scopes.sources(select) if source.table]
+        owners = owners or _owners(column.name, have, catalog)
         if len(owners) == 1:
             column.set("table", exp.to_identifier(owners[0]))
+
+
+def _owners(name: str, have: list[str], catalog: Catalog) -> list[str]:
+    """The tables within reach that have such a column; the nearest, if they all share one key."""
+    holders = {table.name: column for table in catalog.tables if (column := table.column(name))}
+    routes = {table: connect(catalog, have, [table]) for table in list(holders)[:MOST_OWNERS]}
+    owners = sorted((t for t in routes if routes[t].complete), key=lambda t: len(routes[t].hops))
+    identities = {catalog.identity(table, holders[table].name) for table in owners}
+    return owners[:1] if len(identities) == 1 and None not in identities else owners
 
 
 def _qualify_columns(tree: exp.Expr, catalog: Catalog) -> None:

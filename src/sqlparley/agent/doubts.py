@@ -1,0 +1,55 @@
+"""Signs that a small model's query says something that the user did not, or lost what they did."""
+
+import re
+
+from sqlglot import exp
+
+from sqlparley.agent.turn import Turn
+from sqlparley.text import words
+
+NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
+YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d,.]?\d)")
+NUMBER_WORDS = frozenset(
+    """two three four five six seven eight nine ten eleven twelve dozen fifteen twenty thirty forty
+    fifty sixty seventy eighty ninety hundred thousand million billion twice half second third both
+    couple adult minor teenager minute hour day week month year decade""".split()  # noqa: SIM905
+)
+COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+
+
+def question_doubts(tree: exp.Expr, turn: Turn) -> list[str]:
+    return [*_invented_numbers(tree, turn), *_lost_years(tree, turn)]
+
+
+def _invented_numbers(tree: exp.Expr, turn: Turn) -> list[str]:
+    said = " ".join([*turn.earlier, turn.question, turn.evidence])
+    written = _numbers(" ".join(node.name for node in tree.find_all(exp.Literal)))
+    # A number that the query does not hold as it was said may be there in other units.
+    if _numbers(f"{turn.question} {turn.evidence}") - written:
+        return []
+    if NUMBER_WORDS.intersection(words(f"{turn.question} {turn.evidence}")):
+        return []
+    known = _numbers(f"{said} {turn.base_sql or ''}") | {0, 1}
+    if not turn.base_sql and NUMBER_WORDS.intersection(words(said)):
+        return []
+    compared = (
+        node.name
+        for node in tree.find_all(exp.Literal)
+        if node.is_number and isinstance(node.parent, COMPARISONS) and _numbers(node.name) - known
+    )
+    return [f"The query compares with {n}, which nobody said." for n in dict.fromkeys(compared)]
+
+
+def _lost_years(tree: exp.Expr, turn: Turn) -> list[str]:
+    """A year of the last query may be named in order to drop it; "after 2023" may become 2024."""
+    written = " ".join(node.name for node in tree.find_all(exp.Literal, exp.Identifier))
+    return [
+        f"The query does not use {year}."
+        for year in dict.fromkeys(YEAR.findall(turn.question))
+        if year not in (turn.base_sql or "")
+        and not any(str(int(year) + step) in written for step in (-1, 0, 1))
+    ]
+
+
+def _numbers(text: str) -> set[float]:
+    return {float(number.replace(",", "")) for number in NUMBER.findall(text)}

@@ -1,0 +1,70 @@
+"""The Confirm phase's judgement: whether a query that ran deserves another try, and which won."""
+
+from dataclasses import dataclass
+
+from sqlparley.agent.doubts import question_doubts
+from sqlparley.agent.runner import Success
+from sqlparley.agent.turn import Turn
+from sqlparley.sql import guard
+from sqlparley.sql.filters import text_filters
+from sqlparley.sql.roles import RoleState, compact_roles, role_state
+from sqlparley.text import fold
+
+SECOND_OPINIONS = 2
+FOUND_NOTHING = "It found nothing. Check its filters and joins; if they are right, confirm."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    success: Success
+    doubts: tuple[str, ...]
+    """For the user as well as the model."""
+    disagreement: str = ""
+    """How the query departs from the Role-State that the model declared for it."""
+
+    @property
+    def concerns(self) -> tuple[str, ...]:
+        return (*self.doubts, self.disagreement) if self.disagreement else self.doubts
+
+
+class Review:
+    """A model that reads results is told of a concern once, and then has the last word. One that
+    cannot is asked afresh, and code keeps the query with the fewest concerns."""
+
+    def __init__(self, turn: Turn, *, reads_results: bool) -> None:
+        self._turn, self._reads_results = turn, reads_results
+        self._objections = 0
+        self.best: Verdict | None = None
+
+    def objections(self, success: Success, written: str, declared: RoleState | None) -> list[str]:
+        """Judges a query. An empty list means that the episode may end with `best`."""
+        doubts = list(success.doubts)
+        if not self._reads_results:
+            doubts += question_doubts(success.tree, self._turn)
+        verdict = Verdict(success, tuple(doubts), self._disagreement(written, declared))
+        if self.best is None or self._reads_results or self._is_better(verdict, self.best):
+            self.best = verdict
+        concerns = list(self.best.concerns)
+        if self._reads_results and success.found_nothing:
+            concerns.append(FOUND_NOTHING)
+        allowed = 1 if self._reads_results else SECOND_OPINIONS
+        if self._objections >= allowed or not self._turn.settings.uses("repair"):
+            return []
+        self._objections += bool(concerns)
+        return concerns
+
+    def _disagreement(self, written: str, declared: RoleState | None) -> str:
+        if declared is None or not self._turn.settings.uses("roles"):
+            return ""
+        tree = guard.check(written, self._turn.catalog.dialect)
+        actual = role_state(tree) if self._reads_results else compact_roles(tree)
+        changes = ", ".join(declared.changes_to(actual))
+        return changes and f"The query's roles differ from those declared: {changes}."
+
+    def _is_better(self, new: Verdict, old: Verdict) -> bool:
+        """If nobody lives in Atlantis, "no rows" is right, and dropping that filter is no cure."""
+        said = f" {fold(' '.join([*self._turn.earlier, self._turn.question]))} "
+        had, has = (text_filters(v.success.tree, self._turn.catalog) for v in (old, new))
+        asked_for = {fold(test.text) for test in had if f" {fold(test.text)} " in said}
+        keeps_filters = asked_for <= {fold(test.text) for test in has}
+        return keeps_filters and len(new.concerns) < len(old.concerns)

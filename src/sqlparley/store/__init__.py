@@ -1,0 +1,1 @@
+"""What users keep between runs, in one SQLite file under SQLPARLEY_HOME."""

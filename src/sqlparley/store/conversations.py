@@ -1,0 +1,82 @@
+"""Named conversations: questions and queries, never rows."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from sqlparley.answer import ConversationSummary
+from sqlparley.dialogue.history import PastTurn
+from sqlparley.store.opening import Store
+
+TURNS = sa.table(
+    "turns",
+    *map(sa.column, ("id", "database", "owner", "conversation")),
+    *map(sa.column, ("question", "sql", "standalone", "anchor")),
+    sa.column("asked_at", sa.DateTime),
+    sa.column("probabilities", sa.JSON),
+    sa.column("doubtful", sa.Boolean),
+    sa.column("accepted", sa.Boolean),
+)
+TURN_FIELDS = [TURNS.c[field.name] for field in fields(PastTurn)]
+
+
+class Conversations:
+    """Those of one user on one database."""
+
+    def __init__(self, database: str, user: str | None) -> None:
+        self._store = Store()
+        # A file name need not be valid text.
+        database = database.encode(errors="backslashreplace").decode()
+        self._owner = {"database": database, "owner": user or ""}
+        self._own = sa.and_(*(TURNS.c[name] == value for name, value in self._owner.items()))
+
+    def load(self, name: str) -> list[PastTurn]:
+        query = sa.select(*TURN_FIELDS).where(self._named(name)).order_by(TURNS.c.id)
+        with self._store.transaction() as connection:
+            return [PastTurn(*row) for row in connection.execute(query)]
+
+    def append(self, name: str, turns: Sequence[PastTurn]) -> None:
+        shared = self._owner | {"conversation": name, "asked_at": datetime.now(UTC)}
+        with self._store.transaction() as connection:
+            connection.execute(TURNS.insert(), [shared | asdict(turn) for turn in turns])
+
+    def accept(self, name: str, position: int) -> None:
+        ids = sa.select(TURNS.c.id).where(self._named(name)).order_by(TURNS.c.id)
+        chosen = TURNS.c.id == ids.offset(position).limit(1).scalar_subquery()
+        with self._store.transaction() as connection:
+            connection.execute(TURNS.update().where(chosen).values(accepted=True))
+
+    def with_accepted_turns(self) -> list[list[PastTurn]]:
+        names = sa.select(TURNS.c.conversation).where(self._own, TURNS.c.accepted).distinct()
+        with self._store.transaction() as connection:
+            found = connection.scalars(names).all()
+        return [self.load(name) for name in found]
+
+    def summaries(self) -> list[ConversationSummary]:
+        """The most recently used first."""
+        groups = (
+            sa.select(sa.func.max(TURNS.c.id).label("last"), sa.func.count().label("turns"))
+            .where(self._own)
+            .group_by(TURNS.c.conversation)
+            .subquery()
+        )
+        query = (
+            sa.select(TURNS.c.conversation, groups.c.turns, TURNS.c.asked_at, TURNS.c.question)
+            .join_from(groups, TURNS, TURNS.c.id == groups.c.last)
+            .order_by(TURNS.c.id.desc())
+        )
+        with self._store.transaction() as connection:
+            return [
+                ConversationSummary(name, turns, asked_at.replace(tzinfo=UTC), question)
+                for name, turns, asked_at, question in connection.execute(query)
+            ]
+
+    def delete(self, name: str) -> bool:
+        with self._store.transaction() as connection:
+            connection.exec_driver_sql("pragma secure_delete = on")
+            return connection.execute(TURNS.delete().where(self._named(name))).rowcount > 0
+
+    def _named(self, name: str) -> sa.ColumnElement[bool]:
+        return sa.and_(self._own, TURNS.c.conversation == name)
