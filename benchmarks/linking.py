@@ -98,13 +98,14 @@ def main() -> None:
     parser.add_argument("--weights", type=Path, metavar="FILE", help="in place of the shipped ones")
     parser.add_argument("--only", metavar="A,B", help="only these databases")
     parser.add_argument("--half", metavar="A,B", help="also report these and the others apart")
+    parser.add_argument("--every", type=int, default=1, metavar="K", help="each Kth conversation")
     arguments = parser.parse_args()
     logging.getLogger("sqlglot").setLevel(logging.ERROR)
     print("History marks come from each linker's own output for the turn before, not from gold.")
     half = arguments.half.split(",") if arguments.half else []
     for file in arguments.files:
         by_database, figures = defaultdict(list), {}
-        for dialogue in read_dialogues(file):
+        for dialogue in read_dialogues(file)[:: max(arguments.every, 1)]:
             if not arguments.only or dialogue.db_id in arguments.only.split(","):
                 by_database[dialogue.db_id].append(dialogue)
         for name, dialogues in by_database.items():

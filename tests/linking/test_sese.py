@@ -13,7 +13,8 @@ from sqlparley.linking.linker import Linker
 from sqlparley.linking.sese.features import Request, features
 from sqlparley.linking.sese.network import Network
 from sqlparley.linking.sese.schema import Schema
-from sqlparley.linking.sese.shortlist import MOST_TABLES
+from sqlparley.linking.sese.scorer import FINALISTS
+from sqlparley.linking.sese.shortlist import MOST_TABLES, Shortlist
 from sqlparley.linking.sese.weights import SHIPPED, Weights
 from sqlparley.linking.sese.wording import alike_in_spelling, name_words
 from sqlparley.models.vector_cache import VectorCache
@@ -106,10 +107,14 @@ def test_a_big_schema_scores_a_shortlist_with_history_and_join_partners(make_db)
     path = make_db(f"""begin; {filler}
         create table zzz(id integer primary key);
         create table parcel(id integer primary key, weight real, z references zzz); commit""")
-    links = open_linker(path).link("heaviest parcels", ["notes"], {"log150": []})
+    snapshot, asked = Snapshot(SqliteEngine(path)), ("heaviest parcels", ["notes"], {"log150": []})
+    chosen, others = Shortlist(snapshot.catalog, VectorCache()).choose(Request(*asked))
+    assert (len(chosen), len(others)) == (MOST_TABLES, 202 - MOST_TABLES)
+    assert {table.name for table in chosen} >= {"parcel", "zzz", "log150"}
+    links = Linker(snapshot).link(*asked)
     assert len({table.name for table in links.tables}) == len(links.tables) == 202
-    assert len(links.table_scores) == MOST_TABLES
-    assert links.table_scores.keys() >= {"parcel", "zzz", "log150"}
+    assert len(links.table_scores) == FINALISTS
+    assert "log150" in links.table_scores
 
 
 def test_unusable_weights_are_named(shop, tmp_path):

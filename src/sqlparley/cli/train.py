@@ -34,7 +34,7 @@ def linker(
     databases: Annotated[
         Path | None, Option(metavar="DIR", help="The databases that the dialogue files name.")
     ] = None,
-    epochs: Annotated[int, Option(min=1, metavar="N", help="Passes over the questions.")] = 4,
+    epochs: Annotated[int, Option(min=1, metavar="N", help="Passes over the questions.")] = 3,
     seed: Annotated[int, Option(min=0, max=2**32, metavar="N", help="Fixes every draw.")] = 0,
 ) -> None:
     """Train the scorer of tables, columns and values."""

@@ -92,6 +92,7 @@ def as_tensors(inputs: Inputs) -> dict[str, Tensor]:
 def _embedded(domains: Sequence[Domain], progress: Progress) -> VectorCache:
     examples = [example for domain in domains for turns in domain.dialogues for example in turns]
     texts = {example.question for example in examples}
+    texts |= {found.match.value for example in examples for found in example.candidates}
     texts |= {word for e in examples for word in question_words(f"{e.question} {e.evidence}")}
     ordered, cache = sorted(texts, key=lambda text: (len(text), text)), VectorCache()
     for start in range(0, len(ordered), EMBEDDED_AT_ONCE):

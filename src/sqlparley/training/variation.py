@@ -1,6 +1,7 @@
 """Batches for the linker, with the mess of real use: wrong history, decoys and crowded schemas."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
@@ -10,7 +11,7 @@ from sqlparley.linking.sese.wording import name_words, stem
 from sqlparley.linking.values import ValueMatch
 from sqlparley.sql.catalog import Catalog, Column, Table
 from sqlparley.sql.names import Proposal
-from sqlparley.text import fold, words
+from sqlparley.text import words
 from sqlparley.training.corpus import Domain, Example, Gold
 
 BATCH = 16
@@ -19,6 +20,8 @@ MOST_TURNS = 300
 EVERYDAY_COPIES = 2
 CROWDED_COLUMNS = 220
 LOOK_ALIKES = 12
+CHANCE_TABLES = 14
+GUEST_MARK = "#"
 LABEL = re.compile("name|title|subject", re.IGNORECASE)
 
 Turn = tuple[Sequence[Example], Example]
@@ -56,6 +59,11 @@ class Variation:
             return others[:LOOK_ALIKES]
 
         self._look_alikes = {domain.name: most_alike(domain) for domain in domains}
+        self._tables_named: dict[str, list[tuple[Domain, str]]] = defaultdict(list)
+        for domain in domains:
+            for table in domain.catalog.tables:
+                for word in filter(None, map(stem, name_words(table.name))):
+                    self._tables_named[word].append((domain, table.name))
 
     def epoch(self) -> list[tuple[Domain, list[Turn]]]:
         plan = []
@@ -72,13 +80,18 @@ class Variation:
         catalog = domain.catalog
         if self._chance(0.05):
             catalog = replace(catalog, foreign_keys=())
-        owners = dict.fromkeys((table.name for table in catalog.tables), domain.name)
-        if crowded := self._chance(0.2):
-            catalog = self._crowded(domain, catalog, owners)
+        owners: dict[str, str] = {}
+        if self._chance(0.22):
+            catalog, owners = self._crowded(catalog, self._guests(domain, turns))
         wording = catalog.tables
-        if crowded and self._chance(0.3):
-            # Every table named after its database too, as in a warehouse.
-            wording = tuple(replace(t, name=f"{owners[t.name]}_{t.name}") for t in wording)
+        if owners and self._chance(0.6):
+            # Where databases share a warehouse, tables get their database's name in front.
+            wording = tuple(
+                replace(t, name=f"{owners.get(t.name, domain.name)}_{t.name}")
+                if self._chance(0.5)
+                else t
+                for t in wording
+            )
         elif self._chance(0.08):
             wording = tuple(map(self._cryptic, wording))
         requests = [self._varied(domain, catalog, *turn) for turn in turns]
@@ -87,26 +100,41 @@ class Variation:
     def _chance(self, share: float) -> bool:
         return self._random.random() < share
 
-    def _crowded(self, domain: Domain, catalog: Catalog, owners: dict[str, str]) -> Catalog:
-        """With other databases beside it, some of them much alike."""
+    def _guests(self, domain: Domain, turns: list[Turn]) -> Iterator[tuple[Domain, str]]:
+        """What a shortlist lets through: tables that the questions' words happen to name, with
+        some of their neighbours, and then whole databases on the same subject."""
+        said = sorted({stem(word) for _, example in turns for word in words(example.question)})
+        said = [word for word in said if word in self._tables_named]
+        for word in self._random.sample(said, min(len(said), CHANCE_TABLES)):
+            guest, table = self._random.choice(self._tables_named[word])
+            if guest is not domain:
+                yield guest, table
+                for key in guest.catalog.keys_of(table)[: self._random.randint(0, 1)]:
+                    yield from ((guest, key.child), (guest, key.parent))
         alike = self._look_alikes[domain.name]
-        guests = self._random.sample(alike, min(3, len(alike)))
+        for guest in self._random.sample(alike, min(len(alike), 3)):
+            yield from ((guest, table.name) for table in guest.catalog.tables)
+
+    def _crowded(
+        self, catalog: Catalog, guests: Iterator[tuple[Domain, str]]
+    ) -> tuple[Catalog, dict[str, str]]:
+        """The catalog with as many guests as fit, and the database that each comes from."""
         tables, keys = list(catalog.tables), list(catalog.foreign_keys)
         room = CROWDED_COLUMNS - sum(len(table.columns) for table in tables)
-        for number, guest in enumerate(guests, 2):
-            names = {}
-            for table in self._random.sample(guest.catalog.tables, len(guest.catalog.tables)):
-                if len(table.columns) <= room:
-                    room -= len(table.columns)
-                    names[table.name] = f"{table.name}#{number}"
-                    tables.append(replace(table, name=names[table.name]))
-            owners |= dict.fromkeys(names.values(), guest.name)
-            keys += [
-                replace(key, child=names[key.child], parent=names[key.parent])
-                for key in guest.catalog.foreign_keys
-                if key.child in names and key.parent in names
-            ]
-        return Catalog(tuple(tables), tuple(keys))
+        numbers, owners = dict[str, int](), dict[str, str]()
+        for guest, name in guests:
+            mark = f"{GUEST_MARK}{numbers.setdefault(guest.name, len(numbers))}"
+            table = guest.catalog.table(name)
+            if table and name + mark not in owners and len(table.columns) <= room:
+                room -= len(table.columns)
+                owners[name + mark] = guest.name
+                tables.append(replace(table, name=name + mark))
+                keys += [
+                    replace(key, child=key.child + mark, parent=key.parent + mark)
+                    for key in guest.catalog.keys_of(name)
+                    if key.child + mark in owners and key.parent + mark in owners
+                ]
+        return Catalog(tuple(tables), tuple(keys)), owners
 
     def _cryptic(self, table: Table) -> Table:
         """Columns that only their comments explain."""
@@ -129,7 +157,7 @@ class Variation:
         if self._chance(0.1 if before else 0.25):  # another topic came first
             before = [*self._random.choice(domain.dialogues)[:2], *before]
         request = _request(before, example)
-        candidates = [*request.candidates, *self._decoys(catalog, example)]
+        candidates = [*self._decoys(catalog, example), *request.candidates]
         return replace(
             request,
             previous=self._misremembered(domain, catalog, request.previous),
@@ -169,11 +197,25 @@ class Variation:
                 yield Candidate(match, repeats=self._chance(0.1))
         for candidate in example.candidates:
             match = candidate.match
-            if labels and self._chance(0.25):
-                yield Candidate(ValueMatch(*self._random.choice(labels), match.value), False)
-            for table, column in places:
-                if "#" in table and fold(column) == fold(match.column) and self._chance(0.15):
-                    yield replace(candidate, match=ValueMatch(table, column, match.value))
+            if not example.gold.means(match):
+                continue
+            # An album is often named after its artist; an artist is seldom named after an album.
+            below = _children(catalog, _children(catalog, {match.table})) - {match.table}
+            namesakes = [place for place in labels if place[0] in below]
+            for choices, share in ((labels, 0.15), (namesakes, 0.35)):
+                if choices and self._chance(share):
+                    table, column = self._random.choice(choices)
+                    yield Candidate(replace(match, table=table, column=column), self._chance(0.25))
+            kind = name_words(match.column)[-1]
+            twins = [p for p in places if name_words(p[1])[-1] == kind and p not in labels]
+            for table, column in self._random.sample(twins, min(len(twins), 3)):
+                if table != match.table and self._chance(0.35):
+                    yield replace(candidate, match=replace(match, table=table, column=column))
+
+
+def _children(catalog: Catalog, tables: set[str]) -> set[str]:
+    """The tables, and those that point to them."""
+    return tables | {key.child for table in tables for key in catalog.keys_of(table)}
 
 
 def _turns(domain: Domain) -> list[Turn]:

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sqlparley.linking.sese.schema import Schema, unit
+from sqlparley.linking.sese.schema import Schema
 from sqlparley.linking.sese.wording import alike_in_spelling, question_words, same_word, stem
 from sqlparley.linking.values import ValueMatch
 from sqlparley.models.embedder import WIDTH, Vectors
 from sqlparley.models.vector_cache import VectorCache
 from sqlparley.sql.names import Proposal
-from sqlparley.text import fold, words
+from sqlparley.text import words
 
 # Words come in segments: the question with its evidence, the question before, and older ones.
 SEGMENT_WORDS = (60, 24, 24)
@@ -21,7 +21,8 @@ EARLIER_READ = 3
 WORD_TRAITS = len(SEGMENT_WORDS) + 4
 PAIR_TRAITS = 7
 MATCH_TRAITS = 9 * len(SEGMENT_WORDS) + 6 + 5
-VALUE_TRAITS = 12
+SPELLING_TRAITS = 11
+VALUE_TRAITS = SPELLING_TRAITS + 5
 
 Inputs = dict[str, NDArray[Any]]
 
@@ -32,6 +33,11 @@ class Candidate:
 
     match: ValueMatch
     repeats: bool
+
+    @property
+    def words(self) -> list[str]:
+        """As they were typed."""
+        return question_words(self.match.phrase or self.match.value)
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,7 @@ def features(schema: Schema, requests: Sequence[Request], cache: VectorCache) ->
         "pairs": pairs,
         "sentences": sentences,
         "matches": np.stack(np.broadcast_arrays(*matches), axis=-1, dtype=np.float32),
-        **_values(schema, requests, dict(zip(said, vectors, strict=True))),
+        **_values(schema, requests, cache),
     }
 
 
@@ -86,7 +92,7 @@ def _word_places(
     places = np.zeros((len(requests), length), np.int64)
     traits = np.zeros((len(requests), length, WORD_TRAITS), np.float32)
     for number, (request, parts) in enumerate(zip(requests, segments, strict=True)):
-        in_values = {word for c in request.candidates for word in words(c.match.value)}
+        in_values = {word for c in request.candidates for word in c.words}
         spread = [
             (
                 age == 0,
@@ -165,31 +171,39 @@ def _history(schema: Schema, requests: Sequence[Request], continuity: Vectors) -
     return [marks, table_marks, any_mark, follows, follows * continuity[:, None]]
 
 
-def _values(schema: Schema, requests: Sequence[Request], vectors: dict[str, Vectors]) -> Inputs:
+def _values(schema: Schema, requests: Sequence[Request], cache: VectorCache) -> Inputs:
+    """Values are rivals if the same words of the question stand for both."""
     shape = (len(requests), max(1, *(len(request.candidates) for request in requests)))
     columns = np.zeros((*shape, len(schema.items)), np.float32)
-    traits = np.zeros((*shape, VALUE_TRAITS), np.float32)
+    spelling = np.zeros((*shape, SPELLING_TRAITS), np.float32)
     meanings = np.zeros((*shape, WIDTH), np.float32)
     rivals = np.zeros((*shape, shape[1]), np.float32)
     for number, request in enumerate(requests):
-        said = set(request.segments()[0]) if request.candidates else set()
-        parts = [set(question_words(c.match.value)) for c in request.candidates]
-        for place, candidate in enumerate(request.candidates):
-            match, own = candidate.match, parts[place]
-            columns[number, place, schema.places[match.table, match.column]] = 1
-            traits[number, place] = _value_traits(candidate, request, schema)
-            if known := [vectors[word] for word in sorted(own & said)]:
-                meanings[number, place] = unit(np.sum(known, axis=0))
-            rivals[number, place, : len(parts)] = [o is not own and bool(o & own) for o in parts]
+        typed = [set(candidate.words) for candidate in request.candidates]
+        meanings[number, : len(typed)] = cache.vectors([c.match.value for c in request.candidates])
+        for place, (candidate, own) in enumerate(zip(request.candidates, typed, strict=True)):
+            columns[number, place, schema.places[candidate.match.table, candidate.match.column]] = 1
+            spelling[number, place] = _spelling(candidate, request, schema)
+            rivals[number, place, : len(typed)] = [o is not own and bool(o & own) for o in typed]
+    tables, parents = columns @ schema.arrays["owner"], schema.arrays["parents"]
+    is_below = (tables @ (parents + parents @ parents) @ tables.swapaxes(1, 2)).clip(max=1)
+    fit = (columns @ schema.arrays["comments"] * meanings).sum(axis=-1)
+    standing = [
+        4 * fit,
+        8 * (rivals * (fit[:, None] - fit[..., None])).max(axis=-1, initial=0),
+        (rivals * is_below).max(axis=-1),
+        (rivals * is_below.swapaxes(1, 2)).max(axis=-1),
+        1 / (1 + rivals.sum(axis=-1)),
+    ]
     return {
         "value_columns": columns,
-        "value_traits": traits,
+        "value_traits": np.concatenate([spelling, np.stack(standing, axis=-1)], axis=-1),
         "value_meanings": meanings,
         "value_rivals": rivals,
     }
 
 
-def _value_traits(candidate: Candidate, request: Request, schema: Schema) -> list[float]:
+def _spelling(candidate: Candidate, request: Request, schema: Schema) -> list[float]:
     value, question = candidate.match.value.strip(), f"{request.question} {request.evidence}"
     own, said = words(value) or [""], words(question)
     stems = {stem(word) for word in own}
@@ -205,5 +219,4 @@ def _value_traits(candidate: Candidate, request: Request, schema: Schema) -> lis
         len(own) / max(len(said), len(own)),
         sum(not stem(word) for word in own) / len(own),
         len(stems & schema.stems) / len(stems),
-        1 / sum(fold(other.match.value) == fold(value) for other in request.candidates),
     ]

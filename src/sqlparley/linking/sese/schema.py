@@ -62,8 +62,8 @@ class Schema:
         self.name_shares, self.comment_shares = self._shares(names), self._shares(comments)
         self.spellings = [f" {' '.join(stem(w) or w for w in name)} " for name in names]
         self.arrays = {
-            "names": unit(self.name_shares.T @ self.word_vectors),
-            "comments": unit(self.comment_shares.T @ self.word_vectors),
+            "names": _unit(self.name_shares.T @ self.word_vectors),
+            "comments": _unit(self.comment_shares.T @ self.word_vectors),
             "traits": self._traits(catalog, names),
             **self._structure(catalog),
         }
@@ -138,7 +138,7 @@ class Schema:
         }
 
 
-def unit(vectors: Vectors) -> Vectors:
+def _unit(vectors: Vectors) -> Vectors:
     scaled: Vectors = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
     return scaled
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlparley.database.snapshot import Snapshot
-from sqlparley.linking.links import Links, keep
+from sqlparley.linking.links import ColumnScores, Links, keep
 from sqlparley.linking.sese.features import Candidate, Request, features
 from sqlparley.linking.sese.network import Network, sigmoid
 from sqlparley.linking.sese.schema import Schema
@@ -15,9 +15,9 @@ from sqlparley.linking.vocabulary import stems
 from sqlparley.models.vector_cache import VectorCache
 from sqlparley.sql.catalog import Table
 from sqlparley.sql.names import Proposal
-from sqlparley.text import fold
 
-# Of the columns that hold one value, those far behind the likeliest are not offered.
+FINALISTS = 16
+# Of the values that one phrase may mean, those far behind the likeliest are not offered.
 RIVAL_SHARE = 0.8
 
 
@@ -61,20 +61,29 @@ class Scorer:
         schema, others = self._schema(request)
         if values:
             request = replace(request, candidates=self._values.find(question, schema.tables))
-        logits = self._network(features(schema, [request], self._cache))
-        item_scores, value_scores = (sigmoid(part[0]).tolist() for part in logits)
-        tables, columns = schema.by_name(item_scores)
+        tables, columns, matches = self._score(schema, request)
         limits = self._thresholds
         kept = keep(self._catalog, tables, columns, limits.table, limits.column)
-        matches = dict(zip((c.match for c in request.candidates), value_scores, strict=False))
         ranked = sorted(schema.tables, key=lambda table: -tables[table.name])
         return Links((*ranked, *others), columns, self._meant(matches, kept), tables, kept)
 
     def _schema(self, request: Request) -> tuple[Schema, list[Table]]:
+        """What to score, and the tables left out. Reading a table's values costs far more than
+        scoring it, so a shortlist is first scored without them, and cut down."""
         if isinstance(self._index, Schema):
             return self._index, []
         tables, others = self._index.choose(request)
-        return Schema(self._catalog, tables, self._cache), others
+        scores, _, _ = self._score(Schema(self._catalog, tables, self._cache), request)
+        tables.sort(key=lambda table: (table.name not in request.previous, -scores[table.name]))
+        return Schema(self._catalog, tables[:FINALISTS], self._cache), tables[FINALISTS:] + others
+
+    def _score(
+        self, schema: Schema, request: Request
+    ) -> tuple[dict[str, float], ColumnScores, dict[ValueMatch, float]]:
+        logits = self._network(features(schema, [request], self._cache))
+        items, values = (sigmoid(part[0]).tolist() for part in logits)
+        matches = (candidate.match for candidate in request.candidates)
+        return *schema.by_name(items), dict(zip(matches, values, strict=False))
 
     def _meant(self, scores: dict[ValueMatch, float], kept: Proposal) -> tuple[ValueMatch, ...]:
         best: dict[str, float] = {}
@@ -82,5 +91,5 @@ class Scorer:
             match
             for match in sorted(scores, key=scores.__getitem__, reverse=True)
             if match.table in kept and scores[match] > self._thresholds.value
-            if scores[match] >= RIVAL_SHARE * best.setdefault(fold(match.value), scores[match])
+            if scores[match] >= RIVAL_SHARE * best.setdefault(match.phrase, scores[match])
         )
