@@ -9,6 +9,7 @@ from sqlparley.database.sqlite import SqliteEngine
 from sqlparley.sql import guard, joins
 from sqlparley.sql.canonical import canonical
 from sqlparley.sql.catalog import Catalog, Column, ForeignKey, Table
+from sqlparley.sql.fan_out import repeated_sums
 from sqlparley.sql.headings import headings
 from sqlparley.sql.layout import lay_out
 from sqlparley.sql.names import unknown_in_proposal, unknown_in_query
@@ -164,6 +165,19 @@ def test_a_repair_never_drops_a_filter_or_guesses(sql, catalog):
 def test_a_join_between_the_ids_of_different_things_is_noticed(on, contradicts, catalog):
     tree = parsed(f"select 1 from orders o join customers c on {on}")
     assert joins.contradicts_keys(tree, catalog) is contradicts
+
+
+@pytest.mark.parametrize(
+    ("summed", "expected"),
+    [
+        ("orders.total", [("orders", "total", "order_items")]),
+        ("order_items.quantity", []),
+        ("order_items.quantity * products.price", []),
+    ],
+)
+def test_a_sum_that_a_join_repeats_is_noticed(summed, expected, catalog):
+    tree = parsed(f"select sum({summed}) from order_items {TO_ORDERS} {TO_PRODUCTS}")
+    assert repeated_sums(tree, catalog) == expected
 
 
 def keyed(*keys):

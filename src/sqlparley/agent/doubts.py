@@ -1,10 +1,12 @@
-"""Signs that a small model's query says something that the user did not, or lost what they did."""
+"""Signs that a query which ran is wrong."""
 
 import re
 
 from sqlglot import exp
 
 from sqlparley.agent.turn import Turn
+from sqlparley.sql.fan_out import repeated_sums
+from sqlparley.sql.spelling import qualified, quote
 from sqlparley.text import words
 
 NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
@@ -17,7 +19,16 @@ NUMBER_WORDS = frozenset(
 COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 
 
+def sum_doubts(tree: exp.Expr, turn: Turn) -> list[str]:
+    return [
+        f"The sum may be too large: {qualified(table, column)} counts once for each row of "
+        f"{quote(child)} that is joined to it."
+        for table, column, child in repeated_sums(tree, turn.catalog)
+    ]
+
+
 def question_doubts(tree: exp.Expr, turn: Turn) -> list[str]:
+    """Only for a model that cannot explore, and so knows no number that the user did not say."""
     return [*_invented_numbers(tree, turn), *_lost_years(tree, turn)]
 
 

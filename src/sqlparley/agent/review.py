@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlparley.agent.doubts import question_doubts
+from sqlparley.agent.doubts import question_doubts, sum_doubts
 from sqlparley.agent.runner import Success
 from sqlparley.agent.turn import Turn
 from sqlparley.sql import guard
@@ -38,7 +38,7 @@ class Review:
 
     def objections(self, success: Success, written: str, declared: RoleState | None) -> list[str]:
         """Judges a query. An empty list means that the episode may end with `best`."""
-        doubts = list(success.doubts)
+        doubts = [*success.doubts, *sum_doubts(success.tree, self._turn)]
         if not self._reads_results:
             doubts += question_doubts(success.tree, self._turn)
         verdict = Verdict(success, tuple(doubts), self._disagreement(written, declared))

@@ -52,7 +52,7 @@ def shorten(tree: exp.Expr, catalog: Catalog) -> None:
         for column in own_columns(select):
             if not joins and (stored := scopes.stored(column)):
                 column.set("table", exp.to_identifier(stored[0].name))
-        keys = [key for join in joins if _is_inner(join) and (key := _key(join, scopes, catalog))]
+        keys = [key for join in joins if _is_inner(join) and (key := written_key(join, scopes, catalog))]
         if joins and len(keys) == len(joins):
             _drop_implied_joins(select, list(labels), keys, catalog)
 
@@ -69,7 +69,7 @@ def rebuild(tree: exp.Expr, catalog: Catalog) -> None:
             and not scopes.source(column)
             and (table := catalog.table(column.table))
         ]
-        keys = [_key(join, scopes, catalog) for join in joins]
+        keys = [written_key(join, scopes, catalog) for join in joins]
         stored = all(source.table for source in scopes.sources(select))
         aliases = [source.alias for source in scopes.sources(select)]
         is_sound = all(keys) and len(aliases) == len(set(aliases))
@@ -190,7 +190,7 @@ def _column_pair(test: exp.Expr) -> tuple[exp.Column, exp.Column] | None:
     return None
 
 
-def _key(join: exp.Join, scopes: Scopes, catalog: Catalog) -> ForeignKey | None:
+def written_key(join: exp.Join, scopes: Scopes, catalog: Catalog) -> ForeignKey | None:
     """The foreign key that a join's condition spells out, if it is one of the joined table."""
     written = set()
     for test in _tests(join):
