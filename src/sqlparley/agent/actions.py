@@ -65,6 +65,8 @@ class Exchange:
     reply: str
     action: Action
     feedback: str
+    left_out: tuple[str, ...] = ()
+    """A table, or a table and its column, that the best query so far ought to have used."""
 
 
 class Format(Protocol):

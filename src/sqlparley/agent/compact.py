@@ -19,7 +19,7 @@ from sqlparley.sql.canonical import canonical
 from sqlparley.sql.names import Proposal, used_schema
 from sqlparley.sql.parsing import tokenize
 from sqlparley.sql.roles import declared_state
-from sqlparley.sql.spelling import spell
+from sqlparley.sql.spelling import quote, spell
 from sqlparley.text import clip, one_line
 
 REPLY_TOKENS = 280
@@ -52,8 +52,11 @@ class CompactFormat:
         if corrects and not stage:
             correction = [Message("assistant", tries[0].reply), Message("user", tries[0].feedback)]
         base, pinned = self._base(turn)
-        base = None if stage == 1 else base
-        prune = turn.settings.uses("pruning") or stage == 1
+        # If its query lacked something, a proposal that starts with that is all it takes.
+        lead = "(".join(map(quote, tries[-1].left_out)) if tries and stage == 1 else ""
+        afresh = stage == 1 and not lead
+        base = None if afresh else base
+        prune = afresh or turn.settings.uses("pruning")
         for exchange in past:
             if isinstance(exchange.action, ShowTables):
                 tables = filter(None, map(turn.catalog.table, exchange.action.names))
@@ -74,7 +77,7 @@ class CompactFormat:
             messages,
             REPLY_TOKENS,
             temperature=RETRY_TEMPERATURE if stage > 1 else 0.0,
-            opening="propose:" if past else "",
+            opening=f"propose: {lead}".strip() if past else "",
         )
         return request, view
 

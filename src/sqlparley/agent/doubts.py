@@ -1,14 +1,18 @@
 """Signs that a query which ran is wrong."""
 
 import re
+from typing import Any
 
 from sqlglot import exp
 
 from sqlparley.agent.turn import Turn
+from sqlparley.linking.links import STAR
 from sqlparley.sql.fan_out import repeated_sums
+from sqlparley.sql.names import used_schema
 from sqlparley.sql.spelling import qualified, quote
 from sqlparley.text import words
 
+SURE = 0.7
 NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d(?![\d,.]?\d)")
 NUMBER_WORDS = frozenset(
@@ -30,6 +34,26 @@ def sum_doubts(tree: exp.Expr, turn: Turn) -> list[str]:
 def question_doubts(tree: exp.Expr, turn: Turn) -> list[str]:
     """Only for a model that cannot explore, and so knows no number that the user did not say."""
     return [*_invented_numbers(tree, turn), *_lost_years(tree, turn)]
+
+
+def left_out(tree: exp.Expr, turn: Turn) -> tuple[str, ...]:
+    """The (table, column), or else the (table,), that SESE is surest of and the query lacks.
+
+    Key columns do not count, since either end of a join will do.
+    """
+    if not (turn.settings.uses("sese") and turn.settings.uses("linking")):
+        return ()
+    used = used_schema(tree, turn.catalog)
+    has_star = any(item.is_star for s in tree.find_all(exp.Select) for item in s.expressions)
+    columns = {
+        (table, column): score
+        for (table, column), score in turn.links.column_scores.items()
+        if score > SURE and column != STAR and column not in used.get(table, ())
+        if not turn.catalog.identity(table, column) and not (has_star and table in used)
+    }
+    tables = {(t,): p for t, p in turn.links.table_scores.items() if p > SURE and t not in used}
+    missing: dict[Any, float] = columns or tables
+    return max(missing, key=missing.__getitem__, default=())
 
 
 def _invented_numbers(tree: exp.Expr, turn: Turn) -> list[str]:

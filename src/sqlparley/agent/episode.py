@@ -61,7 +61,8 @@ class Episode:
             outcome = self._act(action)
             if isinstance(outcome, Ending):
                 return outcome
-            self._past.append(Exchange(reply.text, action, outcome))
+            best = self._review.best
+            self._past.append(Exchange(reply.text, action, outcome, best.left_out if best else ()))
         return self._give_up("The model did not reach a query within its turn budget.")
 
     def _act(self, action: Action) -> str | Ending:
@@ -126,7 +127,7 @@ class Episode:
 
     def _confirm(self, verdict: Verdict, *, unfinished: bool = False) -> Ending:
         doubts = [*verdict.doubts, *([UNCONFIRMED] if unfinished else [])]
-        self._record.note("confirm", " ".join([*doubts, verdict.disagreement]).strip() or "Done.")
+        self._record.note("confirm", " ".join(verdict.concerns) or "Nothing looks suspect.")
         ending = self._end("answered", " ".join(doubts), verdict.success)
         return replace(ending, confirmed=not doubts, concerns=len(verdict.concerns))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlparley.agent.doubts import question_doubts, sum_doubts
+from sqlparley.agent.doubts import left_out, question_doubts, sum_doubts
 from sqlparley.agent.runner import Success
 from sqlparley.agent.turn import Turn
 from sqlparley.sql import guard
@@ -21,10 +21,12 @@ class Verdict:
     """For the user as well as the model."""
     disagreement: str = ""
     """How the query departs from the Role-State that the model declared for it."""
+    left_out: tuple[str, ...] = ()
 
     @property
     def concerns(self) -> tuple[str, ...]:
-        return (*self.doubts, self.disagreement) if self.disagreement else self.doubts
+        omission = f"The query leaves out {'.'.join(self.left_out)}." if self.left_out else ""
+        return tuple(filter(None, (*self.doubts, self.disagreement, omission)))
 
 
 class Review:
@@ -41,13 +43,14 @@ class Review:
         doubts = [*success.doubts, *sum_doubts(success.tree, self._turn)]
         if not self._reads_results:
             doubts += question_doubts(success.tree, self._turn)
-        verdict = Verdict(success, tuple(doubts), self._disagreement(written, declared))
+        missing = () if self._reads_results else left_out(success.tree, self._turn)
+        verdict = Verdict(success, tuple(doubts), self._disagreement(written, declared), missing)
         if self.best is None or self._reads_results or self._is_better(verdict, self.best):
             self.best = verdict
         concerns = list(self.best.concerns)
         if self._reads_results and success.found_nothing:
             concerns.append(FOUND_NOTHING)
-        allowed = 1 if self._reads_results else SECOND_OPINIONS
+        allowed = SECOND_OPINIONS if self.best.doubts and not self._reads_results else 1
         if self._objections >= allowed or not self._turn.settings.uses("repair"):
             return []
         self._objections += bool(concerns)

@@ -7,15 +7,36 @@ from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.names import unknown_columns
 from sqlparley.sql.paths import connect
 from sqlparley.sql.scopes import Scopes, own_columns, own_select
+from sqlparley.text import words
 
 MOST_OWNERS = 200
 
 
 def repair_joins(tree: exp.Expr, catalog: Catalog) -> exp.Expr:
     tree = tree.copy()
-    for repair in (_qualify_columns, _move_misplaced_columns, joins.rebuild):
+    for repair in (_respell_columns, _qualify_columns, _move_misplaced_columns, joins.rebuild):
         repair(tree, catalog)
     return tree
+
+
+def _respell_columns(tree: exp.Expr, catalog: Catalog) -> None:
+    """`PetAge` for pet_age, or `age` for it in a table of pets."""
+    scopes = Scopes(tree, catalog)
+    for column in unknown_columns(tree, scopes):
+        named, typed = scopes.source(column), _letters(column.name)
+        sources = [named] if named else [] if column.table else scopes.visible(column)
+        fitting = {
+            stored.name
+            for table in (source.table for source in sources if source.table)
+            for stored in table.columns
+            if _letters(stored.name) in (typed, _letters(table.name).removesuffix("s") + typed)
+        }
+        if len(fitting) == 1 and not column.find_ancestor(exp.Join):
+            column.set("this", exp.to_identifier(fitting.pop()))
+
+
+def _letters(name: str) -> str:
+    return "".join(words(name))
 
 
 def _move_misplaced_columns(tree: exp.Expr, catalog: Catalog) -> None:
