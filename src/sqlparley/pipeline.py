@@ -28,7 +28,8 @@ EARLIER_LINKED = 3
 SMALL_SCHEMA = 90  # columns that any model is shown whole
 TABLES_DESCRIBED = 4
 TRAJECTORIES = 2
-PROBABILITIES_KEPT = 60
+PROBABILITIES_KEPT = 40
+SHARPNESS = 6
 NEED_EMBEDDINGS = ("sese", "sace", "gda", "trajectories")
 ONLY_READS = "sqlparley only reads. It cannot add, change or delete anything in the database."
 
@@ -87,9 +88,7 @@ class Pipeline:
                 self.load()
             record.warnings += self._warnings
             turn, context = self._prepare(question, evidence, history, votes, record)
-            past = PastTurn(
-                question, None, context.standalone, _likeliest(turn.links), context.anchor
-            )
+            past = PastTurn(question, None, context.standalone, _topic(turn.links), context.anchor)
             answer = answer_turn(turn, self._model, record)
         except ModelError as error:
             answer = Answer(
@@ -123,7 +122,7 @@ class Pipeline:
         if history:
             record.progress("Following the conversation")
         context = self._tracker.track(
-            question, turn.links.probabilities(), history, lambda: _schema_text(turn)
+            question, _topic(turn.links), history, lambda: _schema_text(turn)
         )
         if context.notes:
             record.note("track", " ".join(context.notes))
@@ -203,6 +202,7 @@ def _schema_text(turn: Turn) -> str:
     return "\n".join(schema_lines(View(view.tables), turn))
 
 
-def _likeliest(links: Links) -> dict[str, float]:
+def _topic(links: Links) -> dict[str, float]:
+    """Focal loss leaves every name some probability, which makes all topics look alike."""
     ranked = sorted(links.probabilities().items(), key=lambda item: -item[1])
-    return {name: round(float(share), 4) for name, share in ranked[:PROBABILITIES_KEPT]}
+    return {name: round(float(p) ** SHARPNESS, 6) for name, p in ranked[:PROBABILITIES_KEPT]}

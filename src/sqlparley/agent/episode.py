@@ -25,7 +25,6 @@ from sqlparley.errors import QueryError, QueryTimeoutError, UnsafeQueryError
 from sqlparley.models.protocol import Reply
 from sqlparley.sql import guard
 from sqlparley.sql.names import Proposal, describe, unknown_in_proposal
-from sqlparley.sql.roles import RoleState
 
 MOST_UNUSABLE = 3
 MOST_TIMEOUTS = 2
@@ -58,14 +57,14 @@ class Episode:
             if number:
                 [reply] = self._speaker.replies(self._past, temperature=temperature)
             action = self._speaker.format.parse(reply, self._turn)
-            outcome = self._act(action)
+            outcome = self._act(action, reply)
             if isinstance(outcome, Ending):
                 return outcome
             best = self._review.best
             self._past.append(Exchange(reply.text, action, outcome, best.left_out if best else ()))
         return self._give_up("The model did not reach a query within its turn budget.")
 
-    def _act(self, action: Action) -> str | Ending:
+    def _act(self, action: Action, reply: Reply) -> str | Ending:
         match action:
             case Explore(sql):
                 return self._explore(sql)
@@ -74,15 +73,15 @@ class Episode:
                 return ""
             case Propose(schema):
                 return self._propose(schema)
-            case Generate(sql, _) if not self._proposed:
+            case Generate(sql) if not self._proposed:
                 self._record.note("generate", "Not run: no schema was proposed first.", sql)
                 return "Error: use propose_schema before generate_sql."
-            case Generate(sql, roles):
-                return self._generate(sql, roles, final=False)
-            case Confirm(sql, schema, roles):
+            case Generate():
+                return self._generate(action, reply)
+            case Confirm(_, schema):
                 if schema is not None:
                     self._propose(schema)
-                return self._generate(sql, roles, final=True)
+                return self._generate(action, reply)
             case Decline(reason):
                 return self._end("refused", reason)
             case Clarify(question):
@@ -113,16 +112,16 @@ class Episode:
         self._record.note("propose", f"{describe(schema)}. {verdict}")
         return verdict if unknown else f"{verdict} Go on with generate_sql."
 
-    def _generate(self, sql: str, roles: RoleState | None, *, final: bool) -> str | Ending:
-        attempt = self._runner.attempt(sql)
+    def _generate(self, action: Generate | Confirm, reply: Reply) -> str | Ending:
+        attempt = self._runner.attempt(action.sql)
         if isinstance(attempt, Failure):
             return self._fail(attempt)
-        objections = self._review.objections(attempt, sql, roles)
+        objections = self._review.objections(attempt, action, reply.log_probability)
         if objections:
             self._record.note("confirm", "Not yet. " + " ".join(objections))
-        elif final and self._review.best:
+        elif isinstance(action, Confirm) and self._review.best:
             return self._confirm(self._review.best)
-        lines = [f"It was repaired to: {attempt.sql}"] if attempt.sql != sql else []
+        lines = [f"It was repaired to: {attempt.sql}"] if attempt.sql != action.sql else []
         return "\n".join([*lines, result_text(attempt.result), *(objections or attempt.doubts)])
 
     def _confirm(self, verdict: Verdict, *, unfinished: bool = False) -> Ending:

@@ -1,7 +1,9 @@
 """The Confirm phase's judgement: whether a query that ran deserves another try, and which won."""
 
+import math
 from dataclasses import dataclass
 
+from sqlparley.agent.actions import Confirm, Generate
 from sqlparley.agent.doubts import left_out, question_doubts, sum_doubts
 from sqlparley.agent.runner import Success
 from sqlparley.agent.turn import Turn
@@ -11,12 +13,14 @@ from sqlparley.sql.roles import RoleState, compact_roles, role_state
 from sqlparley.text import fold
 
 SECOND_OPINIONS = 2
+NEARLY_CERTAIN = math.log(0.85)
 FOUND_NOTHING = "It found nothing. Check its filters and joins; if they are right, confirm."
 
 
 @dataclass(frozen=True)
 class Verdict:
     success: Success
+    likelihood: float
     doubts: tuple[str, ...]
     """For the user as well as the model."""
     disagreement: str = ""
@@ -38,13 +42,18 @@ class Review:
         self._objections = 0
         self.best: Verdict | None = None
 
-    def objections(self, success: Success, written: str, declared: RoleState | None) -> list[str]:
+    def objections(
+        self, success: Success, action: Generate | Confirm, log_probability: float | None
+    ) -> list[str]:
         """Judges a query. An empty list means that the episode may end with `best`."""
         doubts = [*success.doubts, *sum_doubts(success.tree, self._turn)]
         if not self._reads_results:
             doubts += question_doubts(success.tree, self._turn)
-        missing = () if self._reads_results else left_out(success.tree, self._turn)
-        verdict = Verdict(success, tuple(doubts), self._disagreement(written, declared), missing)
+        likelihood = -math.inf if log_probability is None else log_probability
+        trusted = self._reads_results or likelihood > NEARLY_CERTAIN
+        missing = () if trusted else left_out(success.tree, self._turn)
+        disagreement = self._disagreement(action.sql, action.roles)
+        verdict = Verdict(success, likelihood, tuple(doubts), disagreement, missing)
         if self.best is None or self._reads_results or self._is_better(verdict, self.best):
             self.best = verdict
         concerns = list(self.best.concerns)
@@ -70,4 +79,6 @@ class Review:
         had, has = (text_filters(v.success.tree, self._turn.catalog) for v in (old, new))
         asked_for = {fold(test.text) for test in had if f" {fold(test.text)} " in said}
         keeps_filters = asked_for <= {fold(test.text) for test in has}
-        return keeps_filters and len(new.concerns) < len(old.concerns)
+        # The linker is often wrong too, so its word alone does not overrule the model's.
+        is_credible = len(new.doubts) < len(old.doubts) or new.likelihood >= old.likelihood
+        return keeps_filters and is_credible and len(new.concerns) < len(old.concerns)

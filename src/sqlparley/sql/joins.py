@@ -52,7 +52,9 @@ def shorten(tree: exp.Expr, catalog: Catalog) -> None:
         for column in own_columns(select):
             if not joins and (stored := scopes.stored(column)):
                 column.set("table", exp.to_identifier(stored[0].name))
-        keys = [key for join in joins if _is_inner(join) and (key := written_key(join, scopes, catalog))]
+        keys = [
+            key for join in joins if _is_inner(join) and (key := written_key(join, scopes, catalog))
+        ]
         if joins and len(keys) == len(joins):
             _drop_implied_joins(select, list(labels), keys, catalog)
 
