@@ -32,9 +32,8 @@ def main() -> None:
     print(f"first question, with loading: {first.seconds:.2f} s")
     print(f"{len(usages)} warm turns: median {median(usage.seconds for usage in usages):.2f} s")
     print(f"the model alone: median {median(usage.model_seconds for usage in usages):.2f} s")
-    print(
-        f"turn / model: median {median(ratios):.3f}, 90th percentile {quantiles(ratios, n=10)[-1]:.3f}"
-    )
+    worst_tenth = quantiles(ratios, n=10)[-1]
+    print(f"turn / model: median {median(ratios):.3f}, 90th percentile {worst_tenth:.3f}")
     print(f"peak resident: {peak * (1 if sys.platform == 'darwin' else 1024) / 1e9:.2f} GB")
 
 

@@ -223,3 +223,25 @@ def test_the_embedded_model_replaces_a_month_and_lets_a_topic_go(shop):
     )
     assert talk.ask("and February?").rows == database.run(february).rows
     assert talk.ask("how many products are there?").rows == [[16]]
+
+
+@pytest.mark.real_model
+@pytest.mark.parametrize(("likelihood", "winner"), [(-0.5, 1), (-1.7, 0)])
+def test_a_retry_is_steered_to_what_was_left_out_and_wins_only_if_likelier(
+    shop, likelihood, winner
+):
+    queries = ["select count(*) from categories", "select city from customers"]
+    replies = [
+        sqlparley.Reply(compact(sql), log_probability=p)
+        for sql, p in zip(queries, (-2.0, likelihood), strict=True)
+    ]
+    database, model = scripted(shop, *replies, traits=COMPACT, enable=["sese"])
+    assert database.ask("what is the city of each customer?").sql == queries[winner]
+    assert model.requests[1].opening == "propose: customers(city"
+
+
+@pytest.mark.real_model
+def test_the_linkers_weights_can_be_chosen(shop, tmp_path):
+    database, _ = scripted(shop, "select 1", enable=["sese"], linker=tmp_path / "mine.safetensors")
+    with pytest.raises(sqlparley.UsageError, match=r"mine\.safetensors"):
+        database.ask("how many customers?")

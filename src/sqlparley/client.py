@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 from secrets import token_hex
 from typing import TYPE_CHECKING, Self
 
@@ -43,6 +44,7 @@ def connect(
     base_url: str | None = None,
     api_key: str | None = None,
     adapter: str | os.PathLike[str] | None = None,
+    linker: str | os.PathLike[str] | None = None,
     context_tokens: int | None = None,
     deadline: float = DEFAULT_DEADLINE,
     without: Iterable[str] = (),
@@ -55,8 +57,9 @@ def connect(
     held_out: Iterable[str] = (),
 ) -> "Database":
     """Open a database for reading. docs/python.md describes each argument."""
+    weights = Path(linker) if linker else None
     settings = Settings(
-        _names(without), _names(enable), votes, max_turns, prefill, timeout, max_rows
+        _names(without), _names(enable), votes, max_turns, prefill, timeout, max_rows, weights
     )
     make_model = partial(
         choose_model,

@@ -144,9 +144,10 @@ class Pipeline:
             self._linker = None  # so that a faulty comment file is read again
             if self._settings.uses("comments"):
                 self._snapshot.annotate(self._comments.apply)
-            self._linker = Linker(
-                self._snapshot, "sese" if self._settings.uses("sese") else "simple"
-            )
+            if self._settings.uses("sese"):
+                self._linker = Linker(self._snapshot, "sese", self._settings.linker)
+            else:
+                self._linker = Linker(self._snapshot, "simple")
 
     def _linked(self, turn: Turn) -> Turn:
         """A base query that names something since dropped from the schema is let go."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 from sqlparley.errors import UsageError
@@ -32,6 +33,8 @@ class Settings:
     prefill: bool = False
     timeout: float = DEFAULT_TIMEOUT
     max_rows: int = DEFAULT_MAX_ROWS
+    linker: Path | None = None
+    """SESE's weights; None for the shipped ones."""
 
     def __post_init__(self) -> None:
         if unknown := sorted((self.without | self.enable) - set(STAGES)):

@@ -13,6 +13,7 @@ from fake_server import FakeServer
 
 import sqlparley
 from sqlparley import Message, Request
+from sqlparley.demo import QUESTIONS
 from sqlparley.errors import ContextOverflowError
 from sqlparley.models.embedded import EmbeddedModel, drafts
 from sqlparley.models.embedded.adapter import SHIPPED
@@ -177,3 +178,19 @@ def test_a_damaged_adapter_is_named_and_leaves_no_build(tmp_path, monkeypatch):
     with pytest.raises(sqlparley.ModelError, match="damaged"):
         EmbeddedModel(folder).load()
     assert not any(path.is_dir() for path in (tmp_path / "cache/models").iterdir())
+
+
+def test_the_demo_gives_the_right_answers(shop):
+    database = sqlparley.connect(shop)
+    by_country = "select country, sum(total) from orders join customers c on c.id = customer_id {} group by 1 order by 2 desc limit 3"
+    expected = [
+        "select count(*) from customers",
+        "select count(*) from customers where country = 'Germany'",
+        by_country.format(""),
+        by_country.format("where ordered_on like '2024%'"),
+        "select name from order_items join products p on p.id = product_id group by 1 order by sum(quantity) desc limit 3",
+    ]
+    talk = database.conversation()
+    *answers, last = map(talk.ask, QUESTIONS)
+    assert [answer.rows for answer in answers] == [database.run(sql).rows for sql in expected]
+    assert last.outcome == "refused"

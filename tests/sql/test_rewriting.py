@@ -118,6 +118,7 @@ def test_shortening_and_expanding_keeps_the_rows(shop, catalog, data):
             "on order_items.customer_id = customers.id",
             f"select customers.city from order_items {TO_ORDERS} {TO_CUSTOMERS}",
         ),
+        ("select OrderedOn from orders", "select orders.ordered_on from orders"),
         (
             "select id from orders where customers.city = 'Lyon'",
             f"select orders.id from orders {TO_CUSTOMERS} where customers.city = 'Lyon'",

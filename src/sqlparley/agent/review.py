@@ -13,7 +13,8 @@ from sqlparley.sql.roles import RoleState, compact_roles, role_state
 from sqlparley.text import fold
 
 SECOND_OPINIONS = 2
-NEARLY_CERTAIN = math.log(0.85)
+# A steered reply does not pay for the words that it was given, so it has to be clearly likelier.
+MARGIN = math.log(2)
 FOUND_NOTHING = "It found nothing. Check its filters and joins; if they are right, confirm."
 
 
@@ -50,7 +51,7 @@ class Review:
         if not self._reads_results:
             doubts += question_doubts(success.tree, self._turn)
         likelihood = -math.inf if log_probability is None else log_probability
-        trusted = self._reads_results or likelihood > NEARLY_CERTAIN
+        trusted = self._reads_results or likelihood + MARGIN > 0
         missing = () if trusted else left_out(success.tree, self._turn)
         disagreement = self._disagreement(action.sql, action.roles)
         verdict = Verdict(success, likelihood, tuple(doubts), disagreement, missing)
@@ -80,5 +81,5 @@ class Review:
         asked_for = {fold(test.text) for test in had if f" {fold(test.text)} " in said}
         keeps_filters = asked_for <= {fold(test.text) for test in has}
         # The linker is often wrong too, so its word alone does not overrule the model's.
-        is_credible = len(new.doubts) < len(old.doubts) or new.likelihood >= old.likelihood
+        is_credible = len(new.doubts) < len(old.doubts) or new.likelihood >= old.likelihood + MARGIN
         return keeps_filters and is_credible and len(new.concerns) < len(old.concerns)

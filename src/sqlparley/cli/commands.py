@@ -18,14 +18,8 @@ if TYPE_CHECKING:
 
 MODEL_OPTIONS = ("model", "base_url", "context_tokens", "deadline", "adapter")
 PIPELINE_OPTIONS = (
-    "user",
-    "votes",
-    "without",
-    "enable",
-    "max_turns",
-    "prefill",
-    "timeout",
-    "max_rows",
+    *("user", "votes", "without", "enable", "max_turns", "prefill"),
+    *("timeout", "max_rows", "linker"),
 )
 
 app = typer.Typer(
@@ -104,6 +98,7 @@ def ask(
     context_tokens: o.ContextTokens = None,
     deadline: o.Deadline = DEFAULT_DEADLINE,
     adapter: o.AdapterFolder = None,
+    linker: o.LinkerFile = None,
 ) -> None:
     """Answer one question."""
     from sqlparley.cli.terminal import Terminal
@@ -132,6 +127,7 @@ def chat(
     context_tokens: o.ContextTokens = None,
     deadline: o.Deadline = DEFAULT_DEADLINE,
     adapter: o.AdapterFolder = None,
+    linker: o.LinkerFile = None,
 ) -> None:
     """Hold a conversation."""
     from sqlparley.cli.chat import Chat
@@ -187,6 +183,7 @@ def evaluate(
     context_tokens: o.ContextTokens = None,
     deadline: o.Deadline = DEFAULT_DEADLINE,
     adapter: o.AdapterFolder = None,
+    linker: o.LinkerFile = None,
 ) -> None:
     """Score the pipeline on labelled questions."""
     from sqlparley.cli.scoreboard import print_report, turn_counter

@@ -45,3 +45,6 @@ Deadline = Annotated[float, Option(metavar="S", help="Seconds to wait for that s
 AdapterFolder = Annotated[
     Path | None, Option("--adapter", metavar="DIR", help="Another adapter for the embedded model.")
 ]
+LinkerFile = Annotated[
+    Path | None, Option(metavar="FILE", help="Weights made by `sqlparley train linker`.")
+]
