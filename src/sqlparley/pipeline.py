@@ -169,7 +169,8 @@ class Pipeline:
         """A model's comments help to choose among tables; a schema shown whole needs none."""
         settings, tables = turn.settings, turn.catalog.tables
         is_small = sum(len(table.columns) for table in tables) <= SMALL_SCHEMA
-        if is_small or not all(map(settings.uses, ("comments", "linking", "sese"))):
+        can_write = self._model.traits.format == "general"
+        if is_small or not (can_write and all(map(settings.uses, ("comments", "linking", "sese")))):
             return False
         record.progress("Describing the tables")
         likeliest = turn.links.tables[:TABLES_DESCRIBED]

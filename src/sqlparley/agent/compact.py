@@ -10,6 +10,7 @@ from sqlglot.tokenizer_core import TokenType
 
 from sqlparley.agent.actions import Action, Confirm, Decline, Exchange, ShowTables, Unusable
 from sqlparley.agent.listing import schema_lines, size_in_tokens
+from sqlparley.agent.retries import next_try
 from sqlparley.agent.turn import Turn
 from sqlparley.errors import QueryError
 from sqlparley.linking.view import View, choose_view
@@ -19,11 +20,10 @@ from sqlparley.sql.canonical import canonical
 from sqlparley.sql.names import Proposal, used_schema
 from sqlparley.sql.parsing import tokenize
 from sqlparley.sql.roles import declared_state
-from sqlparley.sql.spelling import quote, spell
+from sqlparley.sql.spelling import spell
 from sqlparley.text import clip, one_line
 
 REPLY_TOKENS = 280
-RETRY_TEMPERATURE = 0.7
 LONGEST_EARLIER = 300
 LONGEST_BASE_SQL = 1500
 PROMPT_TOKENS = 2000  # by our estimate, which is about the 1,400 real ones that it was trained on
@@ -42,21 +42,9 @@ class CompactFormat:
         self._short_sql = short_sql
 
     def request(self, turn: Turn, past: Sequence[Exchange], window: int) -> tuple[Request, View]:
-        tries = [exchange for exchange in past if not isinstance(exchange.action, ShowTables)]
-        # It can take in one error. After that, or after a doubt, it repeats itself unless it is
-        # asked afresh: first without the base query and the unlikely tables, then by sampling.
-        was_error = bool(tries) and tries[0].feedback.startswith("Error")
-        corrects = was_error and isinstance(tries[0].action, Confirm)
-        stage = len(tries) - corrects
-        correction = []
-        if corrects and not stage:
-            correction = [Message("assistant", tries[0].reply), Message("user", tries[0].feedback)]
+        retry = next_try(past)
         base, pinned = self._base(turn)
-        # If its query lacked something, a proposal that starts with that is all it takes.
-        lead = "(".join(map(quote, tries[-1].left_out)) if tries and stage == 1 else ""
-        afresh = stage == 1 and not lead
-        base = None if afresh else base
-        prune = afresh or turn.settings.uses("pruning")
+        prune = retry.afresh or turn.settings.uses("pruning")
         for exchange in past:
             if isinstance(exchange.action, ShowTables):
                 tables = filter(None, map(turn.catalog.table, exchange.action.names))
@@ -70,16 +58,11 @@ class CompactFormat:
             view = choose_view(
                 turn.catalog, turn.links, columns, pinned if earlier else {}, prune=prune
             )
-            messages = (Message("user", self._prompt(turn, view, earlier, base)), *correction)
+            prompt = self._prompt(turn, view, earlier, None if retry.afresh else base)
+            messages = (Message("user", prompt), *retry.correction)
             if size_in_tokens(messages) <= limit:
                 break
-        request = Request(
-            messages,
-            REPLY_TOKENS,
-            temperature=RETRY_TEMPERATURE if stage > 1 else 0.0,
-            opening=f"propose: {lead}".strip() if past else "",
-        )
-        return request, view
+        return Request(messages, REPLY_TOKENS, retry.temperature, opening=retry.opening), view
 
     def parse(self, reply: Reply, turn: Turn) -> Action:
         text = reply.text.strip()
