@@ -16,11 +16,13 @@ from sqlparley.dialogue.tracker import Context, Tracker
 from sqlparley.dialogue.trajectories import Trajectory, from_history, parsed
 from sqlparley.errors import DatabaseError, ModelError
 from sqlparley.linking.comments import Comments
+from sqlparley.linking.groups import focus
 from sqlparley.linking.linker import Linker
 from sqlparley.linking.links import Links
 from sqlparley.linking.view import View, choose_view
 from sqlparley.models.protocol import Model
 from sqlparley.settings import Settings
+from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.names import describe, unknown_in_query, used_schema
 from sqlparley.text import one_line
 
@@ -155,22 +157,25 @@ class Pipeline:
         tree = parsed(turn.base_sql, turn.catalog.dialect) if turn.base_sql else None
         if tree is None or unknown_in_query(tree, turn.catalog):
             tree, turn = None, replace(turn, base_sql=None)
+        used = used_schema(tree, turn.catalog) if tree else {}
         links = self._linker.link(
             turn.question,
             turn.earlier[-EARLIER_LINKED:],
-            used_schema(tree, turn.catalog) if tree else None,
+            used,
             evidence=turn.evidence,
             names=turn.settings.uses("linking"),
             values=turn.settings.uses("values"),
         )
+        if self._model.traits.format == "compact" and not _is_small(turn.catalog):
+            said = " ".join([*turn.earlier[-EARLIER_LINKED:], turn.question, turn.evidence])
+            links = focus(links, turn.catalog, said, SMALL_SCHEMA, used)
         return replace(turn, links=links)
 
     def _describe(self, turn: Turn, record: Record) -> bool:
         """A model's comments help to choose among tables; a schema shown whole needs none."""
-        settings, tables = turn.settings, turn.catalog.tables
-        is_small = sum(len(table.columns) for table in tables) <= SMALL_SCHEMA
-        can_write = self._model.traits.format == "general"
-        if is_small or not (can_write and all(map(settings.uses, ("comments", "linking", "sese")))):
+        settings = turn.settings
+        is_wanted = all(map(settings.uses, ("comments", "linking", "sese")))
+        if not is_wanted or self._model.traits.format != "general" or _is_small(turn.catalog):
             return False
         record.progress("Describing the tables")
         likeliest = turn.links.tables[:TABLES_DESCRIBED]
@@ -197,6 +202,10 @@ class Pipeline:
         if found:
             record.note("recall", "; ".join(one.standalone for one in found))
         return tuple(found)
+
+
+def _is_small(catalog: Catalog) -> bool:
+    return sum(len(table.columns) for table in catalog.tables) <= SMALL_SCHEMA
 
 
 def _schema_text(turn: Turn) -> str:

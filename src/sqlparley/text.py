@@ -36,3 +36,9 @@ def words(text: str) -> list[str]:
 
 def fold(text: str) -> str:
     return " ".join(words(text))
+
+
+def final_sign(text: str) -> str:
+    """What folding loses and must not: 'AB+' is not 'AB-', and 'C#' is not 'C'."""
+    text = text.rstrip()
+    return text[len(text.rstrip("+-#")) :]

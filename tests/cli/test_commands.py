@@ -4,11 +4,16 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pexpect
 import pytest
 from fake_server import FakeServer, error
+from prompt_toolkit.document import Document
 from replies import PLAIN
+
+import sqlparley
+from sqlparley.cli.chat import NameCompleter
 
 COUNT = "select count(*) from customers"
 ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n"
@@ -56,6 +61,26 @@ def test_run_prints_a_table_json_or_csv(shop):
     ]
     answer = json.loads(cli("run", shop, sql, "--json", "--max-rows", 1).stdout)
     assert (answer["rows"], answer["truncated"]) == ([[1, "Coffee"]], True)
+
+
+def test_sql_may_start_with_a_comment(shop):
+    assert cli("run", shop, "-- why\nselect 7 n", "--csv").stdout.split() == ["n", "7"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_is_one_line(shop):
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(
+            [*COMMAND, "run", shop, "select 1"], stdout=full, stderr=subprocess.PIPE, text=True
+        )
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "No space left" in done.stderr
+
+
+def test_completion_quotes_names_in_sql(make_db):
+    completer = NameCompleter(sqlparley.connect(make_db('create table t ("Unit Price")')))
+    for typed, expected in [("/sql select Uni", '"Unit Price"'), ("average uni", "Unit Price")]:
+        assert [one.text for one in completer.get_completions(Document(typed), None)] == [expected]
 
 
 def test_truncation_is_said_and_kept_out_of_the_csv(shop):
@@ -195,9 +220,13 @@ def test_chat_in_a_terminal(shop):
 def test_chat_reads_a_pipe(shop):
     with FakeServer(COUNT) as server:
         done = cli(
-            "chat", shop, *served(server), stdin="/nope\nhow many\n/sql select 7 * 6\n/tables\n"
+            "chat",
+            shop,
+            *served(server),
+            stdin="/nope\nhow many\n/sql select 7 * 6\n/accept\n/tables\n",
         )
     assert done.returncode == 0
+    assert "Only the answer to a question" in done.stderr
     assert "no command /nope" in done.stderr
     assert all(text in done.stdout for text in ("120", "42", "categories: id, name"))
 

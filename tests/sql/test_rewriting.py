@@ -250,6 +250,11 @@ def test_a_proposal_is_checked_whatever_its_letter_case(catalog):
             "orders.id, customers.id, round(min(total) / 2, 1)",
             ["orders.id", "customers.id", "min total / 2"],
         ),
+        (
+            "sum(total - 1) * 2, round(total + 1) * 2, sum(status = 'x')",
+            ["(total (total - 1)) * 2", "(total + 1) * 2", "sum(status = 'x')"],
+        ),
+        ("sum(total), total", ["sum(total)", "orders.total"]),
     ],
 )
 def test_headings(items, expected, shop, catalog):

@@ -31,7 +31,10 @@ PROMPT_TOKENS = 2000  # by our estimate, which is about the 1,400 real ones that
 SIZES = ((90, 3), (60, 3), (40, 2), (24, 1), (12, 1), (6, 0))
 NAME = r'"(?:[^"]|"")*"|[^\s,()"]+'
 PROPOSED_TABLE = re.compile(rf'({NAME})\(((?:"[^"]*"|[^()"])*)\)')
-CANNOT_ANSWER = "That does not look like a question that this database can answer."
+CANNOT_ANSWER = (
+    "That does not look like a question that this database can answer. "
+    "sqlparley looks up what is stored, and never changes it."
+)
 
 
 class CompactFormat:

@@ -4,14 +4,16 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
+from sqlparley.agent.storage_check import check_storage
 from sqlparley.agent.turn import Record, Turn
 from sqlparley.agent.value_check import check_values
 from sqlparley.database.engine import Limits, Result
 from sqlparley.errors import QueryError
 from sqlparley.sql import guard, joins
+from sqlparley.sql.fan_out import newly_counted
 from sqlparley.sql.names import unknown_in_query
 from sqlparley.sql.repairs import repair_joins
-from sqlparley.sql.spelling import spell
+from sqlparley.sql.spelling import quote, spell
 from sqlparley.text import counted
 
 
@@ -84,22 +86,30 @@ class Runner:
         if isinstance(repaired, Failure):
             return attempt
         self._record.note("repair", f"Rebuilt from the foreign keys. {_summary(repaired)}", sql)
-        return replace(repaired, repairs=1)
+        doubts = [
+            f"The count may be too large: the repaired query counts rows of {quote(table)}."
+            for table in newly_counted(tree, repaired.tree, catalog)
+        ]
+        return replace(repaired, repairs=1, doubts=tuple(doubts))
 
     def _with_stored_values(self, success: Success) -> Success:
         tree = success.tree.copy()
-        changes, doubts = check_values(tree, self._turn)
-        if changes:
+        changes, doubts = list(success.changes), list(success.doubts)
+        for check in (check_values, check_storage):
+            remarks, problems = check(tree, self._turn)
+            changes += remarks
+            doubts += problems
+        if tree != success.tree:
             catalog = self._turn.catalog
             if unknown_in_query(tree, catalog):
                 tree = repair_joins(tree, catalog)
             repaired = self._run(spell(tree, catalog.dialect))
             if isinstance(repaired, Success):
                 self._record.note("repair", " ".join([*changes, _summary(repaired)]), repaired.sql)
-                success = replace(repaired, repairs=success.repairs, changes=tuple(changes))
+                success = replace(repaired, repairs=success.repairs)
             else:
-                doubts += changes
-        return replace(success, doubts=tuple(doubts))
+                changes, doubts = [], [*doubts, f"A needed correction failed: {repaired.error}"]
+        return replace(success, changes=tuple(changes), doubts=tuple(doubts))
 
 
 def _summary(attempt: Attempt) -> str:

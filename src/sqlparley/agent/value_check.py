@@ -17,8 +17,8 @@ def check_values(tree: exp.Expr, turn: Turn) -> tuple[list[str], list[str]]:
     """Respells in the tree what is stored under another spelling, or in the table that a key
     points to. The joins may then need repair.
 
-    Gives a sentence for each change, and one for each text that is not stored at all. A merely
-    similar value is never put in: 'Mario' is not 'Maria'.
+    Gives a sentence for each change or remark, and one for each text that is not stored.
+    A merely similar value is never put in: 'Mario' is not 'Maria'.
     """
     changes, doubts = [], []
     for test in text_filters(tree, turn.catalog)[:MOST_CHECKED]:
@@ -37,6 +37,9 @@ def check_values(tree: exp.Expr, turn: Turn) -> tuple[list[str], list[str]]:
         elif spellings and spellings[0] != test.text:
             changes.append(f"{_shown(test.text)} is stored as {_shown(spellings[0])}.")
             test.literal.set("this", spellings[0])
+        if spellings and (others := turn.snapshot.variants(test.table, test.column, test.text)):
+            listed = ", ".join(map(_shown, others[:MOST_SUGGESTED]))
+            changes.append(f"Besides {_shown(test.text)}, the column also holds {listed}.")
     return list(dict.fromkeys(changes)), list(dict.fromkeys(doubts))
 
 
@@ -59,7 +62,9 @@ def _doubt(test: TextFilter, turn: Turn) -> str:
     )
     if near := texts if sample.few else [value for value, _, _ in similar]:
         doubt += f" It does hold {', '.join(map(_shown, near))}."
-    elsewhere = [match for match in turn.links.values if fold(match.value) == fold(test.text)]
+    elsewhere = [
+        match for match in turn.links.values if match.value.casefold() == test.text.casefold()
+    ]
     if elsewhere:
         doubt += f" That value is in {qualified(elsewhere[0].table, elsewhere[0].column)}."
     return doubt

@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
 import io
+import os
 import sys
 
 from sqlparley.cli.commands import app
@@ -16,3 +17,6 @@ def main() -> None:
     except SqlparleyError as error:
         print(f"Error: {visible(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError | DatabaseError) else 1)
+    except OSError as error:  # such as a full disk under a redirected stdout
+        print(f"Error: {visible(str(error))}", file=sys.stderr)
+        os._exit(1)  # a normal exit would try to flush stdout, and fail again

@@ -14,6 +14,7 @@ from sqlparley.cli.terminal import Terminal
 from sqlparley.client import Database
 from sqlparley.errors import SqlparleyError
 from sqlparley.folders import home_folder
+from sqlparley.sql.spelling import quote
 from sqlparley.text import counted, visible
 
 ROWS_SHOWN = 40
@@ -81,10 +82,12 @@ class Chat:
             terminal.sql(last.sql)
         elif command == "/why" and last and last.trace:
             terminal.trace(last.trace)
-        elif command == "/all" and last:
+        elif command == "/all" and last and last.rows:
             terminal.show(last, with_sql=False)
         elif command in ("/sql", "/why", "/all"):
             terminal.note("There is nothing to show yet.")
+        elif command == "/accept" and last and not last.candidates:
+            terminal.note("Only the answer to a question can be accepted, straight after it.")
         elif command == "/accept":
             self._talk.accept()
             terminal.note(f"Accepted the answer to: {self._talk.turns()[-1][0]}")
@@ -115,9 +118,11 @@ class NameCompleter(Completer):
             with suppress(SqlparleyError):  # the next question will report it
                 tables = self._database.tables()
                 names = [*tables, *(column for columns in tables.values() for column in columns)]
+        is_sql = document.text.lower().startswith("/sql ")
         for name in dict.fromkeys(names):
             if name.lower().startswith(typed.lower()):
-                yield Completion(visible(name), -len(typed), display_meta=COMMANDS.get(name))
+                text = visible(quote(name) if is_sql else name)
+                yield Completion(text, -len(typed), display_meta=COMMANDS.get(name))
 
 
 def _history() -> History:

@@ -136,7 +136,8 @@ def chat(
         Chat(database, conversation).loop()
 
 
-@app.command()
+# SQL may start with a -- comment, which would otherwise be taken for an option.
+@app.command(context_settings={"ignore_unknown_options": True})
 def run(
     context: Context,
     db: o.Db,

@@ -23,6 +23,7 @@ class Terminal:
     def __init__(self) -> None:
         self._out = Console(width=None if sys.stdout.isatty() else PIPE_WIDTH)
         self._err = Console(stderr=True)
+        self._warned: set[str] = set()
 
     def ask(self, talk: Conversation, question: str, evidence: str = "") -> Answer:
         with self.waiting() as progress:
@@ -59,7 +60,9 @@ class Terminal:
         answered = answer.outcome == "answered"
         console = self._out if answered and instead_of_table is None else self._err
         for warning in answer.warnings:
-            self.note(f"Warning: {warning}", "yellow")
+            if warning not in self._warned:
+                self._warned.add(warning)
+                self.note(f"Warning: {warning}", "yellow")
         if trace:
             self.trace(answer.trace)
         if answer.sql and with_sql:

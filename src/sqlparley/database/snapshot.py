@@ -13,7 +13,7 @@ from sqlparley.errors import QueryError
 from sqlparley.sql.catalog import Catalog, Column, Table
 from sqlparley.sql.inferred_keys import with_inferred_keys
 from sqlparley.sql.spelling import always_quote, literal
-from sqlparley.text import fold
+from sqlparley.text import final_sign, fold
 
 Kind = Literal["text", "int", "real", "bool", "date"]
 
@@ -81,10 +81,7 @@ class Snapshot:
         exact = self._probe(f"select 1 from {source} where {name} = {literal(text)}")
         if exact is None or exact.rows:
             return [text] if exact else None
-        key = _loosely(text)
-        alike = [
-            value for value in sample.values if isinstance(value, str) and _loosely(value) == key
-        ]
+        alike = self.variants(table, column, text)
         if alike or sample.complete:
             return alike or _other_name(table, column, sample, text)
         found = self._probe(
@@ -94,6 +91,11 @@ class Snapshot:
             return None
         alike = [value for (value,) in found.rows if isinstance(value, str)]
         return alike or _other_name(table, column, sample, text)
+
+    def variants(self, table: Table, column: Column, text: str) -> list[str]:
+        """Other sampled values that differ from `text` only in case, accents or spacing."""
+        key, values = _loosely(text), self.samples(table)[column.name].values
+        return [v for v in values if isinstance(v, str) and v != text and _loosely(v) == key]
 
     def search(
         self, table: Table, column: Column, texts: Collection[str], deadline: float
@@ -168,7 +170,8 @@ def _other_name(table: Table, column: Column, sample: Sample, text: str) -> list
     keys = {form.key for form in other_forms(text) if form.fits(place)} | {spelling_key(text)}
     if len(keys) == 1:
         return []
-    fitting = [v for v in sample.values if isinstance(v, str) and spelling_key(v) in keys]
+    texts = (value for value in sample.values if isinstance(value, str))
+    fitting = [v for v in texts if spelling_key(v) in keys and final_sign(v) == final_sign(text)]
     return fitting if len(fitting) == 1 else []
 
 

@@ -3,6 +3,7 @@
 A small model obeys every value that it is shown, so a chance match does more harm than a miss.
 """
 
+import re
 import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from sqlparley.linking.vocabulary import (
     singular,
 )
 from sqlparley.sql.catalog import Table
+from sqlparley.text import final_sign
 
 SHORTEST_TYPO = 6
 LONGEST_TYPO_PHRASE = 4
@@ -30,7 +32,6 @@ MOST_SEARCHED_PHRASES = 24
 FILLERS = GRAMMAR_WORDS | CHAT_WORDS
 NAMING_WORDS = frozenset({"called", "entitled", "named", "titled"})
 LINKING_WORDS = frozenset({"a", "an", "are", "as", "is", "of", "the", "was"})
-SIGNS = ("+", "-", "#")
 # Short forms that are words too. They count only in capitals.
 CODES_LIKE_WORDS = frozenset(
     """al bra co col de fin hr id ie ken ma mar mi mo ms mt pa pe ph pk pt sat sun wed
@@ -254,5 +255,7 @@ def _is_introduced(phrase: Phrase, stored: Stored) -> bool:
 
 
 def _sign_is_typed(value: str, question: str) -> bool:
-    """'AB+' is not 'AB-', and 'C#' is not 'C'."""
-    return not value.endswith(SIGNS) or value.casefold() in question.casefold()
+    value, question = value.casefold().strip(), question.casefold()
+    if final_sign(value):
+        return value in question
+    return not re.search(rf"\b{re.escape(value)}[+#-]+(?!\w)", question)

@@ -1,4 +1,4 @@
-"""Finds a sum over rows that a join repeats, such as order totals joined to their line items."""
+"""Finds a sum or count over rows that a join repeats, as line items repeat their order."""
 
 from sqlglot import exp
 
@@ -14,14 +14,32 @@ def repeated_sums(tree: exp.Expr, catalog: Catalog) -> list[tuple[str, str, str]
         select = own_select(total)
         if select and isinstance(total.this, exp.Column) and (stored := scopes.stored(total.this)):
             table, column = stored
-            keys = (written_key(join, scopes, catalog) for join in select.args.get("joins") or [])
-            if child := _repeating_table(table.name, list(filter(None, keys)), catalog):
+            if child := _repeating_table([table.name], select, scopes, catalog):
                 found.append((table.name, column.name, child))
     return list(dict.fromkeys(found))
 
 
-def _repeating_table(start: str, keys: list[ForeignKey], catalog: Catalog) -> str | None:
-    reached = [start]
+def newly_counted(before: exp.Expr, after: exp.Expr, catalog: Catalog) -> list[str]:
+    """Tables that a repair brought in, and that now repeat the rows which count(*) counts."""
+    if not isinstance(after, exp.Select) or not any(
+        isinstance(count.this, exp.Star) and own_select(count) is after
+        for count in after.find_all(exp.Count)
+    ):
+        return []
+    scopes = Scopes(after, catalog)
+    named = {node.name.lower() for node in before.find_all(exp.Table)}
+    named |= {column.table.lower() for column in before.find_all(exp.Column)}
+    tables = [source.table.name for source in scopes.sources(after) if source.table]
+    child = _repeating_table([t for t in tables if t.lower() in named], after, scopes, catalog)
+    return [child] if child else []
+
+
+def _repeating_table(
+    start: list[str], select: exp.Select, scopes: Scopes, catalog: Catalog
+) -> str | None:
+    joins = select.args.get("joins") or []
+    keys = [key for join in joins if (key := written_key(join, scopes, catalog))]
+    reached = list(start)
     for table in reached:
         for key in keys:
             if key.child == table and key.parent not in reached:

@@ -12,7 +12,7 @@ PERIODS = {
     **{"%Y": "year", "%m": "month", "%Y-%m": "month", "%d": "day", "%Y-%m-%d": "day"},
     **{"%W": "week", "%Y-%W": "week", "%w": "weekday", "%H": "hour"},
 }
-OPERATORS: dict[type, str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/"}
+OPERATORS: dict[type[exp.Expr], str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/"}
 
 
 def headings(tree: exp.Expr, reported: list[str], catalog: Catalog) -> list[str]:
@@ -26,16 +26,16 @@ def headings(tree: exp.Expr, reported: list[str], catalog: Catalog) -> list[str]
     ]
     scopes, repeats = Scopes(tree, catalog), Counter(names)
     for place, item in enumerate(items):
-        stored = isinstance(item, exp.Column) and scopes.stored(item)
-        if stored and repeats[names[place]] > 1:
-            names[place] = f"{stored[0].name}.{stored[1].name}"
+        if repeats[names[place]] > 1:
+            stored = isinstance(item, exp.Column) and scopes.stored(item)
+            names[place] = f"{stored[0].name}.{stored[1].name}" if stored else reported[place]
     return names
 
 
 def _describe(node: exp.Expr) -> str | None:
     if isinstance(node, exp.Column | exp.Literal):
         return node.name
-    if isinstance(node, exp.Paren | exp.Round | exp.Cast):
+    if isinstance(node, exp.Paren | exp.Round | exp.Cast | exp.Nullif):
         return _describe(node.this)
     if isinstance(node, exp.TimeToStr):
         return PERIODS.get(node.text("format"))
@@ -46,13 +46,14 @@ def _describe(node: exp.Expr) -> str | None:
         inner = _describe(node.this) if node.this and not node.this.is_number else None
         return f"count of {inner}" if inner else "count"
     if (word := AGGREGATES.get(type(node))) and not node.expressions:
-        inner = _describe(node.this) or ""
-        return inner if inner.lower().startswith(word) else f"{word} {inner}".strip()
+        inner = _operand(node.this)
+        return inner and (inner if inner.lower().startswith(word) else f"{word} {inner}")
     if sign := OPERATORS.get(type(node)):
-        sides = [node.this, node.expression]
-        left, right = (
-            f"({text})" if text and isinstance(side, exp.Paren) else text
-            for side, text in zip(sides, map(_describe, sides), strict=True)
-        )
+        left, right = _operand(node.this), _operand(node.expression)
         return left and right and f"{left} {sign} {right}"
     return None
+
+
+def _operand(node: exp.Expr) -> str | None:
+    text = _describe(node)
+    return f"({text})" if text and node.find(*OPERATORS) else text

@@ -19,6 +19,7 @@ RESERVED = frozenset(
     using values when where window with xor""".split()  # noqa: SIM905
 )
 PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+KEPT_CASTS = ("decimal", "boolean", "date")
 NEGATED_IN_PLACE = (exp.In, exp.Between, exp.Like)
 
 
@@ -69,6 +70,10 @@ def _simplify(node: exp.Expr, dialect: str) -> None:
             node.set("kind", None)
     elif isinstance(node, exp.Ordered) and not node.args.get("desc"):
         node.set("desc", None)
+    elif isinstance(node, exp.Cast) and node.to.is_type(*KEPT_CASTS):
+        # sqlglot would write REAL, INTEGER or date(), which give other values.
+        kind = "NUMERIC" if node.to.is_type("decimal") else node.to.sql()
+        node.replace(exp.Var(this=f"CAST({_generate(node.this, dialect)} AS {kind})"))
     elif isinstance(node, exp.Not):
         test = node.this
         # sqlglot writes `not a in (...)`; people write `a not in (...)`.
