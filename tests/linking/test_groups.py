@@ -23,7 +23,7 @@ def focused(make_db, question, have=(), budget=90, **scores):
 
 
 def test_the_group_that_covers_the_question_is_shown_whole_and_alone(make_db):
-    links = focused(make_db, "salary per lesson", coach=0.7, lesson=0.6, tutor=0.5)
+    links = focused(make_db, "salary per lesson", coach=0.5, lesson=0.4, tutor=0.3)
     assert set(links.kept) == {"tutor", "lesson", "room"}
     assert links.values == ()
     assert "coach" not in links.table_scores
@@ -34,7 +34,7 @@ def test_a_group_that_is_too_wide_is_not_filled_in(make_db):
     assert set(links.kept) == {"tutor", "lesson"}
 
 
-def test_named_keyless_and_base_tables_stay(make_db):
+def test_only_named_and_base_tables_stay_from_outside(make_db):
     scores = {"lesson": 0.9, "tutor": 0.9, "coach": 0.6, "drill": 0.2, "notes": 0.6}
     links = focused(make_db, "tutor salary per lesson and coach", have=["drill"], **scores)
-    assert set(links.kept) == {*scores, "room"}
+    assert set(links.kept) == {"lesson", "tutor", "room", "coach", "drill"}

@@ -20,7 +20,7 @@ def focus(
 ) -> Links:
     """Keeps the key-connected group that best covers the question: all of it, if it has at most
     `budget` columns. From outside stay the tables of `have`, the base query's, and likely ones
-    that the question names and the group does not."""
+    that hold a name or a value of the question which the group lacks."""
     groups: list[set[str]] = []
     for table in links.kept:
         if not any(table in group for group in groups):
@@ -37,13 +37,10 @@ def focus(
 
     group = max(groups, key=merit)
     uncovered = asked - {word for table in group for word in stems(table)}
-    chosen = group | set(have)
-    chosen |= {
-        table
-        for table in links.kept
-        if links.table_scores.get(table, 0) > LIKELY
-        and (not catalog.keys_of(table) or uncovered.intersection(stems(table)))
-    }
+    found = {match.phrase for match in links.values if match.table in group}
+    adding = {match.table for match in links.values if match.phrase not in found}
+    adding |= {table for table in links.kept if uncovered.intersection(stems(table))}
+    chosen = {*group, *have, *(t for t in adding if links.table_scores.get(t, 0) > LIKELY)}
     kept = {table: columns for table, columns in links.kept.items() if table in chosen}
     members = [table for table in catalog.tables if table.name in group]
     if sum(len(table.columns) for table in members) <= budget:
