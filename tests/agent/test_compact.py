@@ -91,7 +91,7 @@ def test_a_failed_turn_keeps_the_last_good_query(shop):
     database, model = scripted(shop, compact(good), compact("select zzz"), traits=COMPACT)
     talk = database.conversation()
     talk.ask("big shipped orders")
-    assert talk.ask("by zzz").outcome == "failed"
+    assert talk.ask("by area").outcome == "failed"
     talk.ask("by city")
     assert f"Base SQL: {good}" in prompt(model)
 
@@ -134,3 +134,25 @@ def test_a_request_to_change_data_is_declined_without_asking_the_model(shop):
 def test_what_counts_as_a_request_for_a_change(question, as_opening, as_follow_up):
     assert asks_for_a_change(question, is_follow_up=False) is as_opening
     assert asks_for_a_change(question, is_follow_up=True) is as_follow_up
+
+
+def test_a_column_that_was_asked_for_and_does_not_exist_is_declined(shop):
+    database, model = scripted(shop, compact("select email from customers"), traits=COMPACT)
+    answer = database.ask("emails of our customers")
+    assert (answer.outcome, len(model.requests)) == ("refused", 2)
+    assert "no column like email" in answer.message
+
+
+@pytest.mark.parametrize(
+    ("question", "message"),
+    [
+        (
+            "average product rating",
+            "You did not name products.price; check that it is what you meant.",
+        ),
+        ("average of the product prices", ""),
+    ],
+)
+def test_a_stand_in_for_something_missing_is_pointed_out(shop, question, message):
+    database, _ = scripted(shop, compact("select avg(price) from products"), traits=COMPACT)
+    assert database.ask(question).message == message

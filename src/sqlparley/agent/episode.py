@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from sqlparley.agent.absence import missing_name, stand_ins
 from sqlparley.agent.actions import (
     Action,
     Clarify,
@@ -127,13 +128,17 @@ class Episode:
     def _confirm(self, verdict: Verdict, *, unfinished: bool = False) -> Ending:
         doubts = [*verdict.doubts, *([UNCONFIRMED] if unfinished else [])]
         self._record.note("confirm", " ".join(verdict.concerns) or "Nothing looks suspect.")
-        ending = self._end("answered", " ".join(doubts), verdict.success)
+        is_small = not self._speaker.format.reads_results
+        remarks = stand_ins(verdict.success.tree, self._turn) if is_small else []
+        ending = self._end("answered", " ".join([*doubts, *remarks]), verdict.success)
         return replace(ending, confirmed=not doubts, concerns=len(verdict.concerns))
 
     def _fail(self, failure: Failure) -> str | Ending:
         self._failures.append(failure)
         if isinstance(failure.error, UnsafeQueryError):
             return self._end("refused", str(failure.error), failure)
+        if not self._review.best and (reason := missing_name(self._failures, self._turn)):
+            return self._end("refused", reason)
         timeouts = sum(isinstance(past.error, QueryTimeoutError) for past in self._failures)
         if timeouts >= MOST_TIMEOUTS or not self._turn.settings.uses("repair"):
             return self._give_up("")

@@ -11,7 +11,7 @@ from sqlparley.database.engine import Limits, Result
 from sqlparley.errors import QueryError
 from sqlparley.sql import guard, joins
 from sqlparley.sql.fan_out import newly_counted
-from sqlparley.sql.names import unknown_in_query
+from sqlparley.sql.names import UnknownName, unknown_in_query
 from sqlparley.sql.repairs import repair_joins
 from sqlparley.sql.spelling import quote, spell
 from sqlparley.text import counted
@@ -38,6 +38,7 @@ class Success:
 class Failure:
     sql: str
     error: QueryError
+    unknown: tuple[UnknownName, ...] = ()
 
 
 Attempt = Success | Failure
@@ -66,7 +67,7 @@ class Runner:
         try:
             tree = guard.check(sql, turn.catalog.dialect)
             if turn.settings.uses("propose") and (unknown := unknown_in_query(tree, turn.catalog)):
-                return Failure(sql, QueryError("; ".join(map(str, unknown[:3]))))
+                return Failure(sql, QueryError("; ".join(map(str, unknown[:3]))), tuple(unknown))
             self._record.progress("Running the query")
             limits = Limits(turn.settings.timeout, turn.settings.max_rows)
             return Success(sql, tree, turn.snapshot.engine.execute(sql, limits))

@@ -6,6 +6,8 @@ from pathlib import Path
 from sqlparley.errors import ModelError
 from sqlparley.folders import cache_folder
 
+REACH_SECONDS = 60
+
 
 @dataclass(frozen=True)
 class HubModel:
@@ -24,12 +26,16 @@ class HubModel:
             return folder
 
         import httpx2
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+        from huggingface_hub import try_to_load_from_cache as cached
 
+        name, revision = self.repository, self.revision
         try:
-            paths = [
-                hf_hub_download(self.repository, f, revision=self.revision) for f in self.files
-            ]
+            if not all(cached(name, file, revision=revision) for file in self.files):
+                # A download retries for half a minute; one request tells at once if we are offline.
+                url = hf_hub_url(name, self.files[0], revision=revision)
+                get_hf_file_metadata(url, timeout=REACH_SECONDS)
+            paths = [hf_hub_download(name, file, revision=revision) for file in self.files]
         except (OSError, httpx2.HTTPError) as error:
             raise ModelError(
                 f"{self.name} is not on this machine, and fetching it failed "
