@@ -85,6 +85,12 @@ def test_a_reply_that_was_cut_off_is_unusable_though_it_parses():
     assert isinstance(parse("SELECT a FROM t", complete=False), Unusable)
 
 
+def test_an_action_that_was_closed_before_the_cut_is_whole():
+    opening = "<action>confirm_answer</action><answer>SELECT a FROM t"
+    assert parse(opening + "</answer> and then", complete=False) == Confirm("SELECT a FROM t")
+    assert isinstance(parse(opening, complete=False), Unusable)
+
+
 FRAGMENTS = [*QUERIES, "```", "```sql\n", "<think>", "</think>", "<answer>", "<schema>", "{", "}"]
 FRAGMENTS += ["<action>propose_schema</action>", "<action>generate_sql</action>", '"', "\n", ";"]
 

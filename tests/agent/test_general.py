@@ -317,3 +317,10 @@ def test_a_hundred_turns_stay_in_budget(shop):
         assert talk.ask(f"question {number} " + "and so on " * 150).outcome == "answered"
     assert estimate_tokens(prompt(model)) + model.requests[-1].max_tokens <= 4096
     assert "question 98" in prompt(model)
+
+
+def test_with_no_phases_left_the_model_is_asked_for_plain_sql(shop):
+    database, model = scripted(shop, COUNT, without=["explore", "propose"])
+    assert database.ask("how many?").rows == [[120]]
+    assert "<action>" not in prompt(model)
+    assert "customers(id" in prompt(model)

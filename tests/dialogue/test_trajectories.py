@@ -166,8 +166,8 @@ def test_a_damaged_file_is_named_and_can_be_cleared(index, model, damage):
 def test_trajectories_as_prompt_text():
     follow_up = from_pairs(KITES, "kites", 4).trajectories[1]
     assert knowledge.trajectory_text([follow_up]).splitlines()[1:] == [
-        "- list every kite made => select name from kite [roles: select]",
-        f"  then: only crimson => {KITES[1][1]} [roles: select, condition] (changed: +condition)",
+        "- list every kite made [roles: select] => select name from kite",
+        f"  then (changed: +condition): only crimson [roles: select, condition] => {KITES[1][1]}",
     ]
     too_long = replace(follow_up, turn=replace(follow_up.turn, sql="x" * 1000))
     assert knowledge.trajectory_text([too_long]) == ""

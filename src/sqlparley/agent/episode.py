@@ -148,7 +148,7 @@ class Episode:
         self._record.note("generate", action.reason)
         recent = [exchange.action for exchange in self._past[1 - MOST_UNUSABLE :]]
         if sum(isinstance(past, Unusable) for past in recent) + 1 < MOST_UNUSABLE:
-            return f"Error: {action.reason} Reply with one action and its payload."
+            return f"Error: {action.reason} Reply in the format that you were given."
         # Prose is passed on only as a question: figures in it would come from no result.
         if action.prose.endswith("?") and not self._review.best:
             return self._end("clarify", action.prose)

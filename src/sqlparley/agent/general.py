@@ -18,9 +18,9 @@ from sqlparley.sql import guard
 from sqlparley.sql.names import used_schema
 from sqlparley.text import clip
 
-INSTRUCTIONS, EXPLORE, ROLES = (
+INSTRUCTIONS, EXPLORE, ROLES, PLAIN = (
     files(__package__).joinpath("prompts", name).read_text("utf-8")
-    for name in ("general.txt", "explore.txt", "roles.txt")
+    for name in ("general.txt", "explore.txt", "roles.txt", "plain.txt")
 )
 MOST_REPLY_TOKENS = 2048
 LONGEST_EARLIER = 300
@@ -68,7 +68,8 @@ class GeneralFormat:
 
     def _instructions(self, turn: Turn, *, roomy: bool) -> str:
         with_roles = roomy and turn.settings.uses("roles")
-        return Template(INSTRUCTIONS).substitute(
+        has_phases = turn.settings.uses("explore") or turn.settings.uses("propose")
+        return Template(INSTRUCTIONS if has_phases else PLAIN).substitute(
             dialect=type(Dialect.get_or_raise(turn.catalog.dialect)).__name__,
             explore=EXPLORE if turn.settings.uses("explore") else "",
             roles=f"{ROLES}{role_knowledge()}\n\n" if with_roles else "",

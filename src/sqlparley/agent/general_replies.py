@@ -21,16 +21,20 @@ from sqlparley.sql.roles import declared_state
 from sqlparley.text import clip
 
 ACTION = re.compile(r"<action>\s*(\w+)\s*</action>", re.IGNORECASE)
+PAYLOAD_END = re.compile(r"</(?:tool_call|schema|answer|message)>")
 PLANNING = re.compile(r"<(plan|roles)>.{0,2000}?</\1>", re.DOTALL)
 LONGEST_REPLY = 200_000
 LONGEST_MESSAGE = 600
 
 
 def parse_reply(reply: Reply, dialect: str) -> Action:
-    # A query that lost its end may still parse, without its filter.
+    text = after_thinking(reply.text[:LONGEST_REPLY])
+    # A query that lost its end may still parse, without its filter. An action that was closed
+    # before the model rambled on is whole.
     if not reply.complete or len(reply.text) > LONGEST_REPLY:
-        return Unusable("The reply was cut off at the token limit.")
-    text = after_thinking(reply.text)
+        first = ACTION.split(text or "")[2:3]
+        if not (first and PAYLOAD_END.search(first[0])):
+            return Unusable("The reply was cut off at the token limit.")
     if text is None:
         return Unusable("The reply ended while still thinking.")
     if not text:

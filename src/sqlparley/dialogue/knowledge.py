@@ -38,7 +38,7 @@ def trajectory_text(trajectories: Sequence[Trajectory]) -> str:
             continue
         if one.anchor:
             changed = ", ".join(one.changed) or "none"
-            lines += [f"- {_line(one.anchor)}", f"  then: {_line(one.turn)} (changed: {changed})"]
+            lines += [f"- {_line(one.anchor)}", f"  then (changed: {changed}): {_line(one.turn)}"]
         else:
             lines.append(f"- {_line(one.turn)}")
     heading = "Similar conversations. Follow their structure, not their names or values:"
@@ -46,5 +46,6 @@ def trajectory_text(trajectories: Sequence[Trajectory]) -> str:
 
 
 def _line(step: Step) -> str:
+    """The query ends the line: a small model copies whatever follows it into its own SQL."""
     question = clip(one_line(step.question), LONGEST_QUESTION)
-    return f"{question} => {one_line(step.sql)} [roles: {', '.join(step.state.names)}]"
+    return f"{question} [roles: {', '.join(step.state.names)}] => {one_line(step.sql)}"

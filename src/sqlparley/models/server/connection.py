@@ -66,7 +66,7 @@ class Connection:
         except TimeoutError:
             raise ModelError(
                 f"The server at {self.endpoint.address} did not finish its reply within "
-                f"{self.deadline:g} s. Check that it is not overloaded, or use a faster model."
+                f"{self.deadline:g} s. Check that it is not overloaded, or raise --deadline."
             ) from None
 
     def _learn_window(self, stated: int) -> None:
