@@ -64,11 +64,12 @@ def test_drafts_do_not_change_the_reply(model, monkeypatch):
 
 def test_samples_differ_and_are_repeatable(model):
     request = about_pets(
-        "tell me something", temperature=1.5, count=3, max_tokens=12, opening="propose:"
+        "tell me something", temperature=3.0, count=3, max_tokens=12, opening="propose:"
     )
-    first, second = ([reply.text for reply in model.generate(request)] for _ in range(2))
+    # The first call fills the cache, so that the other two do exactly the same arithmetic.
+    _, first, second = ([reply.text for reply in model.generate(request)] for _ in range(3))
     assert len(set(first)) > 1
-    assert first[0][:12] == second[0][:12]
+    assert first == second
     assert all(text.startswith("propose:") for text in first)
 
 
