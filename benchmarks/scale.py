@@ -11,7 +11,8 @@ import tracemalloc
 from contextlib import closing
 from pathlib import Path
 
-import sqlparley
+from sqlparley.database.opening import open_engine
+from sqlparley.database.snapshot import Snapshot
 
 COLUMNS = 20
 
@@ -27,8 +28,8 @@ def build(path: Path, tables: int) -> None:
 
 
 def open_and_list(path: Path) -> int:
-    with sqlparley.connect(path) as database:
-        return len(database.tables())
+    """What the first question waits for: the catalog with its comments and inferred keys."""
+    return len(Snapshot(open_engine(path)).catalog.tables)
 
 
 def main() -> None:
