@@ -13,7 +13,7 @@ from sqlparley.database.snapshot import Snapshot
 from sqlparley.dialogue.history import PastTurn
 from sqlparley.dialogue.index import TrajectoryIndex
 from sqlparley.dialogue.tracker import Context, Tracker
-from sqlparley.dialogue.trajectories import Trajectory, from_history, parsed
+from sqlparley.dialogue.trajectories import Trajectory, from_history
 from sqlparley.errors import DatabaseError, ModelError
 from sqlparley.linking.comments import Comments
 from sqlparley.linking.groups import focus
@@ -23,6 +23,7 @@ from sqlparley.linking.view import View, choose_view
 from sqlparley.models.protocol import Model
 from sqlparley.settings import Settings
 from sqlparley.sql.catalog import Catalog
+from sqlparley.sql.guard import parsed
 from sqlparley.sql.names import describe, unknown_in_query, used_schema
 from sqlparley.text import one_line
 
@@ -205,7 +206,7 @@ class Pipeline:
 
 
 def _is_small(catalog: Catalog) -> bool:
-    return sum(len(table.columns) for table in catalog.tables) <= SMALL_SCHEMA
+    return catalog.column_count <= SMALL_SCHEMA
 
 
 def _schema_text(turn: Turn) -> str:

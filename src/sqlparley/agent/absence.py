@@ -31,6 +31,8 @@ def stand_ins(tree: exp.Expr, turn: Turn) -> list[str]:
 
     A synonym looks the same from here, so this gives a remark and not a doubt.
     """
+    if turn.base_sql:
+        return []
     said = _roots(" ".join([*turn.earlier, turn.question, turn.evidence]))
     scopes, unnamed = Scopes(tree, turn.catalog), []
     items = tree.selects if isinstance(tree, exp.Query) else []
@@ -40,7 +42,7 @@ def stand_ins(tree: exp.Expr, turn: Turn) -> list[str]:
             is_label = LABEL_WORDS.intersection(stems(column.name)) or column.name.endswith("name")
             if not is_label and said.isdisjoint(_roots(f"{column.name} {column.comment}")):
                 unnamed.append(qualified(table.name, column.name))
-    if not unnamed or turn.base_sql or not _has_unmatched_word(turn):
+    if not unnamed or not _has_unmatched_word(turn):
         return []
     return [f"You did not name {unnamed[0]}; check that it is what you meant."]
 

@@ -9,10 +9,9 @@ from collections.abc import Sequence
 from sqlglot.tokenizer_core import TokenType
 
 from sqlparley.agent.actions import Action, Confirm, Decline, Exchange, ShowTables, Unusable
-from sqlparley.agent.listing import schema_lines, size_in_tokens
+from sqlparley.agent.listing import LONGEST_EARLIER, schema_lines, size_in_tokens
 from sqlparley.agent.retries import next_try
 from sqlparley.agent.turn import Turn
-from sqlparley.errors import QueryError
 from sqlparley.linking.view import View, choose_view
 from sqlparley.models.protocol import Message, Reply, Request
 from sqlparley.sql import guard, joins
@@ -24,7 +23,6 @@ from sqlparley.sql.spelling import spell
 from sqlparley.text import clip, one_line
 
 REPLY_TOKENS = 280
-LONGEST_EARLIER = 300
 LONGEST_BASE_SQL = 1500
 PROMPT_TOKENS = 2000  # by our estimate, which is about the 1,400 real ones that it was trained on
 # (columns, earlier questions), from the most that it was trained on to the least that can work.
@@ -56,7 +54,7 @@ class CompactFormat:
         room = window - REPLY_TOKENS
         sizes = [(columns, earlier, min(room, PROMPT_TOKENS)) for columns, earlier in SIZES]
         if turn.settings.prefill:
-            sizes.insert(0, (sum(len(table.columns) for table in turn.catalog.tables), 3, room))
+            sizes.insert(0, (turn.catalog.column_count, 3, room))
         for columns, earlier, limit in sizes:
             view = choose_view(
                 turn.catalog, turn.links, columns, pinned if earlier else {}, prune=prune
@@ -107,9 +105,8 @@ class CompactFormat:
     def _expanded(self, sql: str, turn: Turn) -> str:
         """A full-form adapter leaves joins out too. In a subquery that would even run, wrongly."""
         dialect = turn.catalog.dialect
-        try:
-            written = guard.check(sql, dialect)
-        except QueryError:
+        written = guard.parsed(sql, dialect)
+        if written is None:
             return sql  # the loop will meet the same error, and knows what to do about it
         crosses = any(token.token_type is TokenType.CROSS for token in tokenize(sql, dialect))
         tree = written.copy()

@@ -6,8 +6,6 @@ from itertools import islice
 from sqlparley.errors import QueryError, UnsafeQueryError
 from sqlparley.sql import guard
 
-THINKING_ENDS = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
-THINKING_STARTS = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
 FENCE = re.compile(r"```(?:([\w+-]*)[ \t]*\r?\n|(sql(?:ite)?)[ \t])?(.*?)```", re.DOTALL | re.I)
 SQL_LANGUAGES = {"sql", "sqlite", "sqlite3", "postgresql", "postgres", "mysql", "tsql", "plsql"}
 STATEMENT = re.compile(
@@ -29,12 +27,6 @@ CONTINUATION = re.compile(
 )
 UNFINISHED = re.compile(r"(?:[,(=]|\b(?:select|from|where|and|or|on|by))\s*\Z", re.IGNORECASE)
 MOST_STARTS = 20
-
-
-def after_thinking(text: str) -> str | None:
-    """None if the model was still thinking: its drafts are no answer."""
-    answer = THINKING_ENDS.split(text)[-1]
-    return None if THINKING_STARTS.search(answer) else answer.strip()
 
 
 def extract_sql(text: str, dialect: str) -> str | None:

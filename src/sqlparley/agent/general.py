@@ -7,13 +7,13 @@ from string import Template
 from sqlglot import Dialect
 
 from sqlparley.agent.actions import Action, Exchange
-from sqlparley.agent.extraction import after_thinking
 from sqlparley.agent.general_replies import parse_reply
-from sqlparley.agent.listing import schema_lines, size_in_tokens, value_lines
+from sqlparley.agent.listing import LONGEST_EARLIER, schema_lines, size_in_tokens, value_lines
 from sqlparley.agent.turn import Turn
 from sqlparley.dialogue.knowledge import role_knowledge, trajectory_text
 from sqlparley.linking.view import View, choose_view
 from sqlparley.models.protocol import Message, Reply, Request
+from sqlparley.models.thinking import after_thinking
 from sqlparley.sql import guard
 from sqlparley.sql.names import used_schema
 from sqlparley.text import clip
@@ -23,7 +23,6 @@ INSTRUCTIONS, EXPLORE, ROLES, PLAIN = (
     for name in ("general.txt", "explore.txt", "roles.txt", "plain.txt")
 )
 MOST_REPLY_TOKENS = 2048
-LONGEST_EARLIER = 300
 # (columns, earlier questions, exchanges, characters of each exchange and of the last query)
 SIZES = (
     *((400, 10, 50, 8000), (200, 6, 50, 4000), (120, 4, 8, 3200), (90, 3, 6, 1600)),
@@ -41,7 +40,9 @@ class GeneralFormat:
     def request(self, turn: Turn, past: Sequence[Exchange], window: int) -> tuple[Request, View]:
         reply_tokens = min(MOST_REPLY_TOKENS, window // 4)
         sizes = [(size, False) for size in SIZES]
+        definitions = ""
         if turn.settings.prefill:
+            definitions = ";\n".join(turn.snapshot.engine.definitions())
             sizes[:0] = [(size, True) for size in SIZES[:4]]
         for (columns, earlier, exchanges, length), prefill in sizes:
             view = View((), values=turn.links.values) if prefill else _view(turn, columns, earlier)
@@ -51,7 +52,6 @@ class GeneralFormat:
             ]
             if prefill:
                 view = View(turn.catalog.tables, values=view.values)
-                definitions = ";\n".join(turn.snapshot.engine.definitions())
                 messages += [Message("assistant", PREFILL_REPLY), Message("user", definitions)]
             for exchange in past[-exchanges:]:
                 reply = after_thinking(exchange.reply) or "(no reply)"

@@ -15,8 +15,9 @@ from sqlparley.agent.actions import (
     Propose,
     Unusable,
 )
-from sqlparley.agent.extraction import after_thinking, extract_sql
+from sqlparley.agent.extraction import extract_sql
 from sqlparley.models.protocol import Reply
+from sqlparley.models.thinking import after_thinking
 from sqlparley.sql.roles import declared_state
 from sqlparley.text import clip
 

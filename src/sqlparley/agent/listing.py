@@ -14,6 +14,7 @@ from sqlparley.sql.spelling import literal, quote
 from sqlparley.text import clip, counted, one_line
 
 LONGEST_NAME = 128
+LONGEST_EARLIER = 300
 LONGEST_SAMPLE = 30
 ROWS_SHOWN = 30
 LONGEST_CELL = 400

@@ -76,11 +76,11 @@ class Runner:
 
     def _with_keyed_joins(self, attempt: Attempt) -> Attempt:
         catalog = self._turn.catalog
-        try:
-            tree = guard.check(attempt.sql, catalog.dialect)
-        except QueryError:
-            return attempt
-        if isinstance(attempt, Success) and not joins.contradicts_keys(tree, catalog):
+        if isinstance(attempt, Failure):
+            tree = guard.parsed(attempt.sql, catalog.dialect)
+        else:
+            tree = attempt.tree if joins.contradicts_keys(attempt.tree, catalog) else None
+        if tree is None:
             return attempt
         sql = spell(repair_joins(tree, catalog), catalog.dialect)
         repaired = self._run(sql)

@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from sqlparley.dialogue import index_file
-from sqlparley.dialogue.trajectories import KnownDialogue, Trajectory, from_pairs, parsed
+from sqlparley.dialogue.trajectories import KnownDialogue, Trajectory, from_pairs
 from sqlparley.dialogue.vectors import Embed, Vector, Vectors
 from sqlparley.folders import home_folder
 from sqlparley.models.protocol import Model
+from sqlparley.sql.guard import parsed
 from sqlparley.sql.roles import RoleState, role_state
 
 SIZE_FACTOR = 2

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sqlparley.dialogue import cues
 from sqlparley.models.protocol import Message, Model, Request
+from sqlparley.models.thinking import after_thinking
 from sqlparley.text import clip, one_line, words
 
 LONGEST_QUESTION = 300
@@ -16,7 +17,6 @@ INSTRUCTIONS = (
     "filter, grouping and limit that still applies, and leave out those that it replaces. Use the "
     "schema's words. Do not answer it and write no SQL. Reply with the question alone, on one line."
 )
-THINKING_ENDS = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
 LABEL = re.compile(r"^[\w -]{0,20}question\W{0,2}:[\s*]*", re.IGNORECASE)
 NOT_A_QUESTION = re.compile(r"```|</?\w+>|^[{\[]|^select\b.*\bfrom\b|^(sorry|i can|i am)", re.I)
 
@@ -35,7 +35,7 @@ def rewritten(model: Model, schema: str, previous: str, question: str) -> str | 
     messages = (Message("system", INSTRUCTIONS), Message("user", prompt))
     room = min(MOST_REPLY_TOKENS, model.traits.context_tokens // 4)
     [reply] = model.generate(Request(messages, room))
-    text = LABEL.sub("", THINKING_ENDS.split(reply.text)[-1].strip())
+    text = LABEL.sub("", after_thinking(reply.text) or "")
     if not reply.complete or "\n" in text or NOT_A_QUESTION.search(text):
         return None
     if text[:1] == text[-1:] == '"':

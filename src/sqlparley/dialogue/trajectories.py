@@ -7,8 +7,7 @@ from sqlglot import exp
 
 from sqlparley.dialogue import cues, rewriting, threads
 from sqlparley.dialogue.history import PastTurn
-from sqlparley.errors import QueryError
-from sqlparley.sql import guard
+from sqlparley.sql.guard import parsed
 from sqlparley.sql.roles import RoleState, role_state
 
 
@@ -60,13 +59,6 @@ def from_history(
     """From the accepted turns of a conversation. A follow-up needs its anchor accepted too."""
     trees = [parsed(turn.sql, dialect) if turn.sql and turn.accepted else None for turn in history]
     return KnownDialogue(db_id, table_count, _trajectories(history, trees))
-
-
-def parsed(sql: str, dialect: str) -> exp.Expr | None:
-    try:
-        return guard.check(sql, dialect)
-    except QueryError:
-        return None
 
 
 def _trajectories(

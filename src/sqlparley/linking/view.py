@@ -25,7 +25,7 @@ def choose_view(
 ) -> View:
     """All of the schema if it has at most `budget` columns. If it has more, or with `prune`, the
     pinned tables and the kept ones. Links that kept nothing give tables for as long as they fit."""
-    fits = sum(len(table.columns) for table in catalog.tables) <= budget
+    fits = catalog.column_count <= budget
     if fits and not (prune and links.kept):
         return View(catalog.tables, values=links.values)
     pinned = {table.name: pinned[name] for name in pinned if (table := catalog.table(name))}

@@ -54,6 +54,10 @@ class Catalog:
     def table(self, name: str) -> Table | None:
         return self._tables.get(name.lower())
 
+    @cached_property
+    def column_count(self) -> int:
+        return sum(len(table.columns) for table in self.tables)
+
     def keys_of(self, table: str) -> list[ForeignKey]:
         """The foreign keys that start or end at a table."""
         return self._keys.get(table, [])

@@ -3,7 +3,7 @@
 from sqlglot import exp
 from sqlglot.tokenizer_core import Token, TokenType
 
-from sqlparley.errors import UnreadableQueryError, UnsafeQueryError
+from sqlparley.errors import QueryError, UnreadableQueryError, UnsafeQueryError
 from sqlparley.sql.parsing import parse_statement, split_statements, tokenize
 from sqlparley.text import clip
 
@@ -35,6 +35,14 @@ def check(sql: str, dialect: str) -> exp.Expr:
     if len(trees) > 1:
         raise UnreadableQueryError(f"Only one statement can run at a time; this is {len(trees)}.")
     return trees[0]
+
+
+def parsed(sql: str, dialect: str) -> exp.Expr | None:
+    """As `check`, for callers that have no use for the reason."""
+    try:
+        return check(sql, dialect)
+    except QueryError:
+        return None
 
 
 def _read_only_tree(tokens: list[Token], sql: str, dialect: str) -> exp.Expr:

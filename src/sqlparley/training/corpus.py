@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from sqlparley.database.opening import open_engine
 from sqlparley.database.snapshot import Snapshot
-from sqlparley.errors import QueryError, UsageError
+from sqlparley.errors import UsageError
 from sqlparley.evaluation.datasets import Dialogue, find_database, read_dialogues
 from sqlparley.linking.links import STAR
 from sqlparley.linking.sese.features import Candidate
@@ -55,9 +55,8 @@ class Domain:
 
 def read_gold(sql: str, catalog: Catalog, *, short: bool = False) -> Gold | None:
     """None for a query that cannot be parsed, or that reads no table of the catalog."""
-    try:
-        tree = guard.check(sql, catalog.dialect)
-    except QueryError:
+    tree = guard.parsed(sql, catalog.dialect)
+    if tree is None:
         return None
     if short:
         joins.expand(tree, catalog)

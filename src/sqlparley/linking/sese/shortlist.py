@@ -23,8 +23,7 @@ UNRELATED = 0.35
 
 
 def needs_shortlist(catalog: Catalog) -> bool:
-    columns = sum(len(table.columns) for table in catalog.tables)
-    return len(catalog.tables) > MOST_TABLES or columns > MOST_COLUMNS
+    return len(catalog.tables) > MOST_TABLES or catalog.column_count > MOST_COLUMNS
 
 
 class Shortlist:
