@@ -20,7 +20,7 @@ lint: $(INSTALLED)
 
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 lock:
-	uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --group dev --extra mysql --extra postgresql --universal --python-version 3.11 \
 		--generate-hashes --no-header --no-annotate --quiet --output-file requirements.lock
 
 $(INSTALLED): requirements.lock pyproject.toml

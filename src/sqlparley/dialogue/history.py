@@ -20,6 +20,8 @@ class PastTurn:
     """The query ran, but there is reason to think that it is wrong."""
     accepted: bool = False
     """The user accepted the query, or wrote it."""
+    written: str | None = None
+    """The query as the model wrote it, if hints or a translation then made it into `sql`."""
 
     @property
     def self_contained(self) -> str:

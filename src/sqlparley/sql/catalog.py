@@ -33,6 +33,12 @@ class Table:
     hidden: tuple[str, ...] = ()
     """Lower-case names that a query may use though `*` leaves them out, such as rowid."""
     comment: str = ""
+    schema: str = ""
+    """Set only if the bare name does not reach the table. `name` is then `schema.table`."""
+
+    @property
+    def stored_name(self) -> str:
+        return self.name.removeprefix(f"{self.schema}.") if self.schema else self.name
 
     def column(self, name: str) -> Column | None:
         return self._columns.get(name.lower())

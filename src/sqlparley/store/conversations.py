@@ -13,7 +13,7 @@ from sqlparley.store.opening import Store
 TURNS = sa.table(
     "turns",
     *map(sa.column, ("id", "database", "owner", "conversation")),
-    *map(sa.column, ("question", "sql", "standalone", "anchor")),
+    *map(sa.column, ("question", "sql", "standalone", "anchor", "written")),
     sa.column("asked_at", sa.DateTime),
     sa.column("probabilities", sa.JSON),
     sa.column("doubtful", sa.Boolean),

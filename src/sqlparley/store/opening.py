@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlparley.errors import UsageError
 from sqlparley.folders import store_path
 
-FORMAT = "0001"
+FORMAT = "0002"
 """The newest revision in migrations/versions."""
 LOCK_WAIT_SECONDS = 30
 
