@@ -1,1 +1,1 @@
-"""What users keep between runs, in one SQLite file under SQLPARLEY_HOME."""
+"""What users keep between runs: in one SQLite file, or in PostgreSQL for a team."""

@@ -8,13 +8,14 @@ import sqlalchemy as sa
 
 from sqlparley.answer import ConversationSummary
 from sqlparley.dialogue.history import PastTurn
+from sqlparley.store.columns import Moment, texts
 from sqlparley.store.opening import Store
 
 TURNS = sa.table(
     "turns",
-    *map(sa.column, ("id", "database", "owner", "conversation")),
-    *map(sa.column, ("question", "sql", "standalone", "anchor", "written")),
-    sa.column("asked_at", sa.DateTime),
+    *map(sa.column, ("id", "anchor")),
+    *texts("database", "owner", "conversation", "question", "sql", "standalone", "written"),
+    sa.column("asked_at", Moment),
     sa.column("probabilities", sa.JSON),
     sa.column("doubtful", sa.Boolean),
     sa.column("accepted", sa.Boolean),
@@ -27,15 +28,12 @@ class Conversations:
 
     def __init__(self, database: str, user: str | None) -> None:
         self._store = Store()
-        # A file name need not be valid text.
-        database = database.encode(errors="backslashreplace").decode()
         self._owner = {"database": database, "owner": user or ""}
         self._own = sa.and_(*(TURNS.c[name] == value for name, value in self._owner.items()))
 
     def load(self, name: str) -> list[PastTurn]:
         query = sa.select(*TURN_FIELDS).where(self._named(name)).order_by(TURNS.c.id)
-        with self._store.transaction() as connection:
-            return [PastTurn(*row) for row in connection.execute(query)]
+        return [PastTurn(*row) for row in self._store.read(query)]
 
     def append(self, name: str, turns: Sequence[PastTurn]) -> None:
         shared = self._owner | {"conversation": name, "asked_at": datetime.now(UTC)}
@@ -50,9 +48,7 @@ class Conversations:
 
     def with_accepted_turns(self) -> list[list[PastTurn]]:
         names = sa.select(TURNS.c.conversation).where(self._own, TURNS.c.accepted).distinct()
-        with self._store.transaction() as connection:
-            found = connection.scalars(names).all()
-        return [self.load(name) for name in found]
+        return [self.load(name) for (name,) in self._store.read(names)]
 
     def summaries(self) -> list[ConversationSummary]:
         """The most recently used first."""
@@ -67,15 +63,10 @@ class Conversations:
             .join_from(groups, TURNS, TURNS.c.id == groups.c.last)
             .order_by(TURNS.c.id.desc())
         )
-        with self._store.transaction() as connection:
-            return [
-                ConversationSummary(name, turns, asked_at.replace(tzinfo=UTC), question)
-                for name, turns, asked_at, question in connection.execute(query)
-            ]
+        return [ConversationSummary(*row) for row in self._store.read(query)]
 
     def delete(self, name: str) -> bool:
         with self._store.transaction() as connection:
-            connection.exec_driver_sql("pragma secure_delete = on")
             return connection.execute(TURNS.delete().where(self._named(name))).rowcount > 0
 
     def _named(self, name: str) -> sa.ColumnElement[bool]:

@@ -1,51 +1,70 @@
 """Opens the store, and brings its format up to date."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
 from sqlparley.errors import UsageError
 from sqlparley.folders import store_path
+from sqlparley.store.backends import PostgresSchema, SqliteFile
+from sqlparley.store.location import store_url
 
-FORMAT = "0002"
+FORMAT = "0003"
 """The newest revision in migrations/versions."""
-LOCK_WAIT_SECONDS = 30
 
 
 class Store:
     def __init__(self) -> None:
-        self.path = store_path()
-        self._engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(self.path)),
-            poolclass=sa.NullPool,
-            hide_parameters=True,
-            connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None},
-        )
+        url = store_url()
+        self._backend = PostgresSchema(url) if url else SqliteFile(store_path())
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
-        try:
-            if not self.path.exists():
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                self.path.touch(0o600)
-            with self._engine.begin() as connection:
-                # Taking the write lock first makes a migration atomic, and lets writers queue.
-                connection.exec_driver_sql("begin immediate")
-                self._upgrade(connection)
+        """Holds the one write lock, which makes a migration atomic and lets writers queue."""
+        with self._explained():
+            self._backend.create()
+            with self._backend.engine.begin() as connection:
+                self._backend.prepare(connection)
+                self._backend.lock(connection)
+                if _format(connection) != FORMAT:
+                    self._upgrade(connection)
                 yield connection
-        except (OSError, sa.exc.DBAPIError) as error:
-            cause = error.orig if isinstance(error, sa.exc.DBAPIError) else error.strerror
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection | None]:
+        """Takes no lock. None if nothing was ever stored."""
+        if self._backend.is_absent():
+            yield None
+            return
+        with self._explained(), self._backend.engine.connect() as connection:
+            self._backend.prepare(connection)
+            found = _format(connection)
+            if found in (FORMAT, None):
+                yield connection if found else None
+                return
+        with self.transaction() as connection:
+            yield connection
+
+    def read(self, query: sa.Executable) -> Sequence[Any]:
+        with self.reading() as connection:
+            return connection.execute(query).all() if connection else []
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+            cause = getattr(error, "orig", None) or getattr(error, "strerror", None) or error
+            first_line = str(cause).partition("\n")[0]
             raise UsageError(
-                f"The store {self.path} cannot be used: {cause}. SQLPARLEY_HOME sets its folder."
+                f"The store {self._backend.name} cannot be used: {first_line}. "
+                + self._backend.advice
             ) from None
 
     def _upgrade(self, connection: sa.Connection) -> None:
-        is_new = not sa.inspect(connection).has_table("alembic_version")
-        if not is_new and connection.scalar(sa.text("select * from alembic_version")) == FORMAT:
-            return
-
         from alembic import command, config, util  # slow to import, and seldom needed
 
         settings = config.Config(attributes={"connection": connection})
@@ -54,4 +73,13 @@ class Store:
         try:
             command.upgrade(settings, "head")
         except util.CommandError:
-            raise UsageError(f"{self.path} was written by a newer sqlparley. Upgrade.") from None
+            raise UsageError(
+                f"{self._backend.name} was written by a newer sqlparley. Upgrade."
+            ) from None
+
+
+def _format(connection: sa.Connection) -> str | None:
+    if not sa.inspect(connection).has_table("alembic_version"):
+        return None
+    found: str | None = connection.scalar(sa.text("select version_num from alembic_version"))
+    return found
