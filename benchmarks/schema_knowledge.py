@@ -16,10 +16,10 @@ from sqlparley.database.snapshot import Snapshot
 from sqlparley.database.sqlite import SqliteEngine
 from sqlparley.evaluation.datasets import Dialogue, find_database, read_dialogues
 from sqlparley.linking.values import ValueFinder
-from sqlparley.linking.vocabulary import stems
 from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.inferred_keys import infer_keys
 from sqlparley.text import fold
+from sqlparley.vocabulary import stems
 
 
 def literals(sql: str) -> set[str]:

@@ -8,6 +8,8 @@ from hypothesis import settings
 from sqlparley.database.sqlite import SqliteEngine
 from sqlparley.demo import write_shop
 
+pytest_plugins = ["servers"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -10,7 +10,7 @@ from sqlparley.database.snapshot import SAMPLE_ROWS, Snapshot
 from sqlparley.database.sqlite import SqliteEngine
 from sqlparley.linking import values
 from sqlparley.linking.values import ValueFinder, ValueMatch
-from sqlparley.linking.vocabulary import stems
+from sqlparley.vocabulary import stems
 
 TITLES = ["Time", "Come Back", "One", "Us", "Stairway To Heaven", "Kashmir", "Ana", "Money"]
 TITLES += ["The Harvest", "Metallica"]

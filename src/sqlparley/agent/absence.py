@@ -6,9 +6,9 @@ from sqlglot import exp
 
 from sqlparley.agent.runner import Failure
 from sqlparley.agent.turn import Turn
-from sqlparley.linking.vocabulary import ASKING_WORDS, stems
 from sqlparley.sql.scopes import Scopes
 from sqlparley.sql.spelling import qualified
+from sqlparley.vocabulary import ASKING_WORDS, stems
 
 LABEL_WORDS = frozenset({"id", "name", "title"})
 ROOT_LENGTH = 4

@@ -7,8 +7,8 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from sqlparley.linking.links import Links
-from sqlparley.linking.vocabulary import stems
 from sqlparley.sql.catalog import Catalog
+from sqlparley.vocabulary import stems
 
 VALUE_WEIGHT = 0.5
 COVER_WEIGHT = 2.0

@@ -8,8 +8,8 @@ from typing import TypeVar
 from sqlparley.database.snapshot import Snapshot
 from sqlparley.linking.links import Links, keep
 from sqlparley.linking.values import ValueFinder
-from sqlparley.linking.vocabulary import stems
 from sqlparley.sql.catalog import Table
+from sqlparley.vocabulary import stems
 
 TABLE_NAME_WEIGHT = 3.0
 EARLIER_WEIGHT = 0.4

@@ -10,9 +10,9 @@ from rapidfuzz.distance import OSA
 
 from sqlparley.database.short_forms import initials, spelling_key
 from sqlparley.database.snapshot import Sample, Snapshot
-from sqlparley.linking.vocabulary import stems
 from sqlparley.sql.catalog import Table
 from sqlparley.text import words
+from sqlparley.vocabulary import stems
 
 MOST_CATEGORIES = 60
 LONGEST_SHORT_LIST = 500

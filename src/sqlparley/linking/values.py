@@ -12,15 +12,15 @@ from sqlparley.database.short_forms import LONGEST_CODE, initials, other_forms, 
 from sqlparley.database.snapshot import Snapshot
 from sqlparley.linking.phrases import Phrase, phrases
 from sqlparley.linking.value_index import Stored, ValueIndex
-from sqlparley.linking.vocabulary import (
+from sqlparley.sql.catalog import Table
+from sqlparley.text import final_sign
+from sqlparley.vocabulary import (
     ASKING_WORDS,
     CHAT_WORDS,
     COMMON_WORDS,
     GRAMMAR_WORDS,
     singular,
 )
-from sqlparley.sql.catalog import Table
-from sqlparley.text import final_sign
 
 SHORTEST_TYPO = 6
 LONGEST_TYPO_PHRASE = 4

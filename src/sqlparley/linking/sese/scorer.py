@@ -11,10 +11,10 @@ from sqlparley.linking.sese.schema import Schema
 from sqlparley.linking.sese.shortlist import Shortlist, needs_shortlist
 from sqlparley.linking.sese.weights import Weights
 from sqlparley.linking.values import ValueFinder, ValueMatch
-from sqlparley.linking.vocabulary import stems
 from sqlparley.models.vector_cache import VectorCache
 from sqlparley.sql.catalog import Table
 from sqlparley.sql.names import Proposal
+from sqlparley.vocabulary import stems
 
 FINALISTS = 16
 # Of the values that one phrase may mean, those far behind the likeliest are not offered.

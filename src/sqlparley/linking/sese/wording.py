@@ -7,9 +7,9 @@ from functools import lru_cache
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from sqlparley.linking.vocabulary import stems
 from sqlparley.models.embedder import Vectors
 from sqlparley.text import words
+from sqlparley.vocabulary import stems
 
 WORD_BREAK = re.compile(
     r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\D)(?=\d)|(?<=\d)(?=\D)"
