@@ -9,18 +9,26 @@ from typing import TypeVar
 
 from sqlglot.tokenizer_core import TokenType
 
-from sqlparley.database.engine import Limits, Result, collect
+from sqlparley.database.engine import (
+    CATALOG_SECONDS,
+    LOCK_WAIT_SECONDS,
+    MAX_VALUE_BYTES,
+    Limits,
+    Result,
+    collect,
+    file_stamp,
+    read_only,
+    timed_out,
+    too_large,
+)
 from sqlparley.database.sqlite_catalog import read_catalog, read_definitions
-from sqlparley.errors import DatabaseError, QueryError, QueryTimeoutError, UnsafeQueryError
+from sqlparley.errors import DatabaseError, QueryError
 from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.parsing import tokenize
 from sqlparley.text import clip
 
 T = TypeVar("T")
 
-MAX_VALUE_BYTES = 50_000_000
-CATALOG_SECONDS = 60.0
-LOCK_WAIT_SECONDS = 5.0
 STEPS_BETWEEN_CLOCK_CHECKS = 200
 READ_ACTIONS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE}
 # Virtual tables prepare such statements when they are opened. The read-only handle stops any
@@ -52,11 +60,20 @@ class SqliteEngine:
         self._log = self._path.with_name(self._path.name + "-wal")
         self._quoted_strings = quoted_strings
 
+    def is_sqlite(self) -> bool:
+        """False only if the file can be read, and is something else."""
+        try:
+            with closing(self._connect("&immutable=1")) as connection:
+                connection.execute("pragma schema_version")
+        except sqlite3.DatabaseError as error:
+            return error.sqlite_errorcode != sqlite3.SQLITE_NOTADB
+        return True
+
     def check(self) -> None:
         self.definitions()
 
     def version(self) -> Hashable:
-        return _stamp(self._path), _stamp(self._log)
+        return file_stamp(self._path), file_stamp(self._log)
 
     def catalog(self) -> Catalog:
         return self._read(read_catalog, CATALOG_SECONDS)
@@ -81,14 +98,14 @@ class SqliteEngine:
         try:
             # Even a read-only connection leaves -wal and -shm files beside an idle WAL database.
             # Reading it as immutable does not, and is sound if no writer touched it meanwhile.
-            before = _stamp(self._path)
+            before = file_stamp(self._path)
             if self._is_idle_wal():
                 try:
                     result = self._attempt(action, "&immutable=1", deadline)
-                    if _stamp(self._path) == before:
+                    if file_stamp(self._path) == before:
                         return result
                 except sqlite3.DatabaseError:
-                    if _stamp(self._path) == before:
+                    if file_stamp(self._path) == before:
                         raise
             return self._attempt(action, "", deadline)
         except sqlite3.Error as error:
@@ -131,7 +148,7 @@ class SqliteEngine:
             # The driver swallows a Ctrl-C that arrives inside the progress handler.
             if time.monotonic() <= deadline:
                 return KeyboardInterrupt()
-            return QueryTimeoutError(f"The query was stopped at the time limit of {seconds:g} s.")
+            return timed_out(seconds)
         if code in UNUSABLE:
             return DatabaseError(f"{self._path} {UNUSABLE[code]}.")
         if full_code == sqlite3.SQLITE_READONLY_ROLLBACK:
@@ -140,9 +157,9 @@ class SqliteEngine:
                 "owns it, which will roll that back."
             )
         if code in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY):
-            return UnsafeQueryError("The database is open for reading only, and refused this.")
+            return read_only()
         if code == sqlite3.SQLITE_TOOBIG:
-            return QueryError(f"A value is larger than the limit of {MAX_VALUE_BYTES:,} bytes.")
+            return too_large()
         return QueryError(clip(str(error), 300))
 
 
@@ -165,11 +182,3 @@ def _with_backticks(sql: str) -> str:
             pieces += [sql[end : token.start], "`" + token.text.replace("`", "``") + "`"]
             end = token.end + 1
     return "".join([*pieces, sql[end:]])
-
-
-def _stamp(path: Path) -> tuple[int, int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns

@@ -40,6 +40,14 @@ def split_statements(tokens: list[Token]) -> list[list[Token]]:
     return [statement for statement in statements if statement]
 
 
+def without_semicolon(sql: str, dialect: str) -> str:
+    """The text up to its closing semicolons, for engines that take none."""
+    tokens, end = tokenize(sql, dialect), len(sql)
+    while tokens and tokens[-1].token_type is TokenType.SEMICOLON:
+        end = tokens.pop().start
+    return sql[:end]
+
+
 def parse_statement(tokens: list[Token], sql: str, dialect: str) -> exp.Expr:
     too_deep = UnreadableQueryError(f"The SQL nests too deeply; the limit is {MAX_NESTING} levels.")
     if max(accumulate(NESTING_CHANGE.get(token.token_type, 0) for token in tokens)) > MAX_NESTING:

@@ -1,0 +1,71 @@
+"""A database URL, taken apart. It may hold a password, so no message here repeats any of it."""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import quote, quote_plus
+
+from sqlalchemy import URL, exc, make_url
+
+from sqlparley.errors import DatabaseError
+from sqlparley.text import clip, one_line
+
+FORM = "Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, or give the path of a file."
+ENCODING = (
+    "In a user name or password, write @ as %40, / as %2F, ? as %3F, # as %23, & as %26 and % as "
+    "%25, or give the password apart from the URL."
+)
+# After any of these marks, an @ may as well belong to a password as stand before the host.
+AMBIGUOUS = re.compile(r"[^@/?#]*[@/?#].*@", re.DOTALL)
+SECRET_OPTION = re.compile("pass|pwd|secret|token|key|credential|odbc_connect", re.IGNORECASE)
+LOOPBACK = ("", "127.0.0.1", "::1")
+FILE_BACKENDS = ("sqlite", "duckdb")
+
+
+@dataclass(frozen=True)
+class Address:
+    url: URL = field(repr=False)
+    schemas: tuple[str, ...] = ()
+    """From our own option `?schemas=a,b`. Empty for all that can be read."""
+
+    @property
+    def backend(self) -> str:
+        return self.url.get_backend_name()
+
+    def shows(self, schema: str) -> bool:
+        return not self.schemas or schema in self.schemas
+
+    def scrubbed(self, message: str) -> str:
+        """A driver's message on one short line, without the URL's secrets."""
+        options = self.url.normalized_query
+        secrets = [v for name in options if SECRET_OPTION.search(name) for v in options[name]]
+        for secret in sorted(filter(None, [self.url.password, *secrets]), key=len, reverse=True):
+            for form in (secret, quote(secret, safe=""), quote_plus(secret)):
+                message = message.replace(form, "***")
+        return clip(one_line(message), 300)
+
+
+def parse_address(text: str, password: str | None = None) -> Address:
+    scheme, _, rest = text.strip().partition("://")
+    if AMBIGUOUS.match(rest) and scheme.partition("+")[0] not in FILE_BACKENDS:
+        raise DatabaseError(f"It is unclear where the host begins in the database URL. {ENCODING}")
+    try:
+        url = make_url(text.strip())
+    except (exc.ArgumentError, ValueError):
+        raise DatabaseError(f"The database URL is malformed. {FORM}") from None
+    if password:
+        url = url.set(password=password).difference_update_query(["password"])
+    listed = ",".join(url.normalized_query.get("schemas", ()))
+    schemas = tuple(filter(None, map(str.strip, listed.split(","))))
+    return Address(url.difference_update_query(["schemas"]), schemas)
+
+
+def server_identity(backend: str, host: str | None, port: object, database: str | None) -> str:
+    host = (host or "").lower()
+    if host in LOOPBACK or host.startswith("/"):
+        host = "localhost"
+    return f"{backend}://{host}{f':{port}' if port else ''}/{database or ''}"
+
+
+def unknown_option() -> DatabaseError:
+    """The option is not named, since it may be the tail of a password that holds an &."""
+    return DatabaseError(f"The driver does not accept an option of the database URL. {ENCODING}")

@@ -1,0 +1,149 @@
+"""What engines behind a connection share: each read has a transaction of its own."""
+
+import math
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from typing import Generic, Protocol, TypeVar
+
+from sqlparley.database.address import Address
+from sqlparley.database.engine import CATALOG_SECONDS, Limits, Result, timed_out
+from sqlparley.database.structure import definitions
+from sqlparley.errors import DatabaseError, SqlparleyError
+from sqlparley.sql.catalog import Catalog
+
+CONNECT_SECONDS = 10
+MOST_IDLE = 4
+IDLE_SECONDS = 60.0
+"""An older connection is not tried again: a firewall may have dropped it without a word."""
+SAMPLE_LIFETIME_SECONDS = 600.0
+"""How long values read from a server are trusted. Following every write would cost too much."""
+
+
+class Closable(Protocol):
+    def close(self) -> None: ...
+
+
+C = TypeVar("C", bound=Closable)
+T = TypeVar("T")
+
+
+class ServerEngine(ABC, Generic[C]):
+    """A connection serves one thread at a time, and gets its safeguards anew for every read."""
+
+    dialect: str
+    identity: str
+    driver_error: type[Exception]
+
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self._opened = time.monotonic()
+        self._idle: list[tuple[float, C]] = []
+        self._lock = threading.Lock()
+
+    def check(self) -> None:
+        self._read(lambda _: None, CATALOG_SECONDS)
+
+    def version(self) -> Hashable:
+        age = (time.monotonic() - self._opened) // SAMPLE_LIFETIME_SECONDS
+        return self._read(self._structure_stamp, CATALOG_SECONDS), age
+
+    def catalog(self) -> Catalog:
+        return self._read(self._catalog, CATALOG_SECONDS)
+
+    def definitions(self) -> list[str]:
+        return definitions(self.catalog())
+
+    def execute(self, sql: str, limits: Limits) -> Result:
+        return self._read(lambda connection: self._query(connection, sql, limits), limits.seconds)
+
+    def close(self) -> None:
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for _, connection in idle:
+            self._discard(connection)
+
+    @abstractmethod
+    def _connect(self) -> C: ...
+
+    @abstractmethod
+    def _begin(self, connection: C, seconds: float) -> None:
+        """Start a read-only transaction with a time limit."""
+
+    @abstractmethod
+    def _end(self, connection: C) -> None:
+        """Roll back, and let go of any lock."""
+
+    @abstractmethod
+    def _query(self, connection: C, sql: str, limits: Limits) -> Result: ...
+
+    @abstractmethod
+    def _catalog(self, connection: C) -> Catalog: ...
+
+    @abstractmethod
+    def _structure_stamp(self, connection: C) -> Hashable: ...
+
+    @abstractmethod
+    def _translate(self, error: Exception) -> SqlparleyError: ...
+
+    def _read(self, action: Callable[[C], T], seconds: float) -> T:
+        connection = self._resumed(seconds) or self._started(seconds)
+        deadline = time.monotonic() + seconds
+        try:
+            return action(connection)
+        except self.driver_error as error:
+            late = time.monotonic() >= deadline
+            raise (timed_out(seconds) if late else self._translate(error)) from None
+        finally:
+            self._release(connection)
+
+    def _resumed(self, seconds: float) -> C | None:
+        while True:
+            with self._lock:
+                if not self._idle:
+                    return None
+                since, connection = self._idle.pop()
+            if time.monotonic() - since < IDLE_SECONDS:
+                with suppress(self.driver_error):
+                    self._begin(connection, seconds)
+                    return connection
+            self._discard(connection)
+
+    def _started(self, seconds: float) -> C:
+        connection = None
+        try:
+            connection = self._connect()
+            self._begin(connection, seconds)
+        except self.driver_error as error:
+            if connection:
+                self._discard(connection)
+            raise self._unreachable(error) from None
+        return connection
+
+    def _release(self, connection: C) -> None:
+        with suppress(self.driver_error):
+            self._end(connection)
+            with self._lock:
+                if len(self._idle) < MOST_IDLE:
+                    self._idle.append((time.monotonic(), connection))
+                    return
+        self._discard(connection)
+
+    def _discard(self, connection: C) -> None:
+        with suppress(self.driver_error):
+            connection.close()
+
+    def _unreachable(self, error: Exception) -> DatabaseError:
+        reason = self._address.scrubbed(str(error.args[-1] if error.args else error))
+        return DatabaseError(f"Cannot connect to the database: {reason}")
+
+
+def milliseconds(seconds: float) -> int:
+    """Never 0, which servers take for no limit, and never more than they can count."""
+    return max(1, math.ceil(min(seconds * 1000, 2**31 - 1)))
+
+
+def connection_lost() -> DatabaseError:
+    return DatabaseError("The connection to the database was lost during the query. Try again.")
