@@ -5,23 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
+from made_up_hints import hint, put
 
 from sqlparley import UsageError
 from sqlparley.folders import store_path
-from sqlparley.hints.bank import Example, Hint, Statistics, Strategy, hint_id
+from sqlparley.hints.bank import Statistics
 from sqlparley.store.hints import HintStore
 
 pytestmark = pytest.mark.usefixtures("backend")
-
-
-def hint(term, database="db", user="", means="a meaning"):
-    strategy = Strategy("s", "advice", means=means, examples=(Example("q", "select 1"),))
-    key = hint_id("term", term, "sqlite", database, user)
-    return Hint(key, "term", term, "sqlite", (strategy,), database, user)
-
-
-def put(store, *hints, summary="put", **options):
-    return store.change(summary, lambda _: {one.id: one for one in hints}, **options)
 
 
 def triggers(store):
@@ -106,20 +97,6 @@ def test_an_unknown_version_is_refused(number):
     put(store := HintStore("db", None), hint("one"))
     with pytest.raises(UsageError, match="no version"):
         store.rollback(number)
-
-
-def test_a_lesson_leaves_the_queue_with_its_change_and_counts_once():
-    store = HintStore("db", "ana")
-    first, second = store.enqueue({"term": "a\0"}), store.enqueue({"term": "b"})
-    assert HintStore("db", "bo").pending() == HintStore("other", "ana").pending() == []
-    with pytest.raises(ZeroDivisionError):
-        store.change("fails", lambda _: 1 / 0, done=first)
-    assert store.pending() == [(first, {"term": "a\0"}), (second, {"term": "b"})]
-    assert put(store, hint("a"), done=first)
-    assert put(store, hint("again"), done=first) is None
-    assert put(store, done=second) is None
-    assert (store.pending(), triggers(store)) == ([], ["a"])
-    assert store.enqueue({}) > second
 
 
 def test_threads_that_count_together_lose_nothing():

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 from alembic import command, config
+from made_up_hints import hint, put
 from servers import run_script
 
 from sqlparley import UsageError
@@ -20,7 +21,7 @@ from sqlparley.store.hints import HintStore
 def test_reading_creates_nothing(backend):
     hints, talks = HintStore("db", None), Conversations("db", None)
     assert hints.visible() == {}
-    assert hints.pending() == hints.history() == talks.summaries() == talks.load("c") == []
+    assert hints.history() == talks.summaries() == talks.load("c") == []
     assert not store_path().exists()
     with opening.Store().reading() as connection:
         assert connection is None
@@ -33,9 +34,8 @@ def test_conversations_keep_their_text_and_time(backend, monkeypatch):
     talks.append("c\0", turns)
     assert talks.load("c\0") == turns
     (summary,) = talks.summaries()
-    name, count, asked_at, question = vars(summary).values()
-    assert (name, count, question) == ("c\0", 2, "two")
-    assert abs(datetime.now(UTC) - asked_at) < timedelta(hours=1)
+    assert (summary.name, summary.turns, summary.last_question) == ("c\0", 2, "two")
+    assert abs(datetime.now(UTC) - summary.last_used) < timedelta(hours=1)
     talks.accept("c\0", 1)
     assert [turn.accepted for turn in talks.with_accepted_turns()[0]] == [False, True]
     assert talks.delete("c\0")
@@ -55,25 +55,25 @@ def test_a_store_of_the_first_format_keeps_its_conversations():
     assert HintStore("db", "ana").visible() == {}
     talks = Conversations("db", "ana")
     assert talks.load("c") == [PastTurn("q", "select 1", "all", {"t": 0.5}, accepted=True)]
-    assert datetime(2025, 1, 2, 3, 4, 5, tzinfo=UTC) in vars(talks.summaries()[0]).values()
-    assert HintStore("db", "ana").enqueue({}) == 1
+    assert talks.summaries()[0].last_used == datetime(2025, 1, 2, 3, 4, 5, tzinfo=UTC)
+    assert put(HintStore("db", "ana"), hint("one")).number == 1
 
 
 def test_the_tables_of_another_program_are_left_alone(postgres_url, monkeypatch):
     run_script(postgres_url, "create table alembic_version as select 'theirs' as version_num")
     monkeypatch.setenv("SQLPARLEY_STORE", postgres_url)
-    HintStore("db", None).enqueue({})
+    put(HintStore("db", None), hint("one"))
     assert run_script(postgres_url, "table alembic_version") == [("theirs",)]
     assert run_script(postgres_url, "table sqlparley.alembic_version") == [(opening.FORMAT,)]
 
 
 def test_a_dropped_connection_is_replaced(postgres_url, monkeypatch):
     monkeypatch.setenv("SQLPARLEY_STORE", postgres_url)
-    (store := HintStore("db", None)).enqueue({})
+    version = put(store := HintStore("db", None), hint("one"))
     others = "datname = current_database() and pid <> pg_backend_pid()"
     ending = f"select pg_terminate_backend(pid, 5000) from pg_stat_activity where {others}"
     assert run_script(postgres_url, ending) == [(True,)]
-    assert store.pending() == [(1, {})]
+    assert store.history() == [version]
 
 
 @pytest.mark.parametrize(

@@ -31,9 +31,6 @@ STATES = sa.table(
     sa.column("body", sa.Text),
     *texts("hint", "database", "owner"),
 )
-LESSONS = sa.table(
-    "lessons", sa.column("id", sa.Integer), sa.column("body", sa.JSON), *texts("database", "owner")
-)
 STAMPS = sa.select(VERSIONS.c.number, VERSIONS.c.made_at)
 LATEST = STAMPS.order_by(VERSIONS.c.number.desc()).limit(1)
 NO_HINTS: Mapping[str, Hint] = MappingProxyType({})
@@ -49,7 +46,6 @@ class HintStore:
         self._seen = sa.or_(
             *((STATES.c.database == d) & (STATES.c.owner == u) for d, u in self._scopes)
         )
-        self._queued = (LESSONS.c.database == database) & (LESSONS.c.owner == self.user)
         self._refreshing = Lock()
         self._hints = NO_HINTS
         self._stamp: Any = None
@@ -59,29 +55,14 @@ class HintStore:
         with self._store.reading() as connection:
             return self._refreshed(connection) if connection else NO_HINTS
 
-    def change(self, summary: str, edit: Edit, *, done: int | None = None) -> Version | None:
+    def change(self, summary: str, edit: Edit) -> Version | None:
         """Store what `edit` makes of the hints as they now are; None for a hint removes it.
 
-        The lesson `done` leaves the queue with it. If another process took that lesson first,
-        nothing happens, so each counts once. `edit` runs under the write lock: keep it short.
+        `edit` runs under the write lock: keep it short.
         """
         with self._store.transaction() as connection:
-            if done is not None:
-                taken = LESSONS.delete().where(self._queued, LESSONS.c.id == done)
-                if not connection.execute(taken).rowcount:
-                    return None
             hints = self._refreshed(connection)
             return self._write(connection, summary, hints, edit(hints))
-
-    def enqueue(self, lesson: dict[str, Any]) -> int:
-        row = LESSONS.insert().values(database=self.database, owner=self.user, body=lesson)
-        with self._store.transaction() as connection:
-            return int(connection.execute(row.returning(LESSONS.c.id)).scalar_one())
-
-    def pending(self) -> list[tuple[int, dict[str, Any]]]:
-        """The oldest first."""
-        query = sa.select(LESSONS.c.id, LESSONS.c.body).where(self._queued).order_by(LESSONS.c.id)
-        return [(number, lesson) for number, lesson in self._store.read(query)]
 
     def history(self) -> list[Version]:
         """The versions that changed a visible hint, the latest first."""

@@ -1,4 +1,4 @@
-"""The Hint Bank: its versions, each state of each hint, and the lessons that wait."""
+"""The Hint Bank: its versions, and each state of each hint."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -27,11 +27,3 @@ def upgrade() -> None:
         sa.Column("body", sa.Text),
     )
     op.create_index("hint_states_by_hint", "hint_states", ["hint", "replaced_in"])
-    op.create_table(
-        "lessons",
-        sa.Column("id", sa.Integer, primary_key=True),
-        sa.Column("database", sa.Text, nullable=False),
-        sa.Column("owner", sa.Text, nullable=False),
-        sa.Column("body", sa.JSON, nullable=False),
-        sqlite_autoincrement=True,
-    )
