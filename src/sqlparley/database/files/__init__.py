@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sqlparley.database.engine import Engine
-from sqlparley.errors import DatabaseError
+from sqlparley.database.files.listing import is_data_file
 
-SUFFIXES = {".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".json", ".xlsx"}
-
-
-def is_data_file(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES
+__all__ = ["is_data_file", "open_files"]
 
 
 def open_files(path: Path, options: Mapping[str, str]) -> Engine:
-    raise DatabaseError(f"{path} cannot be read yet.")
+    """docs/files.md describes the options."""
+    from sqlparley.database.files.engine import FilesEngine
+
+    return FilesEngine(path, options)
