@@ -15,6 +15,7 @@ from typing import Any
 
 from sqlparley.errors import SqlparleyError, UsageError
 from sqlparley.settings import MAX_NAME_LENGTH
+from sqlparley.text import counted
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -25,6 +26,7 @@ LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 256 * 1024
 BODY_SECONDS = 30.0
 REQUESTS_A_MINUTE = 600
+QUEUE_PLACES = 32
 TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{20,}")
 AUTHORITY = re.compile(r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+))(?::[0-9]{1,5})?")
 USER_KEY = "sqlparley.user"
@@ -145,7 +147,8 @@ class Allowance:
         left = min(self._a_minute, left + (now - then) * a_second)
         if left < 1:
             wait = math.ceil((1 - left) / a_second)
-            message = f"The limit is {self._a_minute:,} requests a minute. Try again in {wait} s."
+            limit = counted(self._a_minute, "request")
+            message = f"The limit is {limit} a minute. Try again in {wait} s."
             raise Refusal(429, message, {"retry-after": str(wait)})
         self._buckets[user] = (left - 1, now)
 
