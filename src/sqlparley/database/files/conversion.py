@@ -1,5 +1,7 @@
 """From staged text to a typed table. What the file leaves open is settled here, or refused."""
 
+import re
+
 from sqlparley.database.files import dates, numbers
 from sqlparley.database.files.readings import ONLY, Column, examine
 from sqlparley.database.files.staging import CELLS, EXACT, Staged, identifier, literal, matches
@@ -16,6 +18,7 @@ MEANINGS = {
 
 def convert(staged: Staged, table: str) -> None:
     columns = [Column(staged, cell, name) for cell, name in _names(staged).items()]
+    _check_text_option(staged, {column.name.lower() for column in columns})
     for column in columns:
         examine(column)
     selected = [f"{_value(column, columns)} as {identifier(column.name)}" for column in columns]
@@ -40,7 +43,9 @@ def unique(name: str, taken: set[str]) -> str:
 
 def _names(staged: Staged) -> dict[str, str]:
     """A name of its own for each column, but for those with neither header nor values."""
-    headers = {cell: one_line(name.replace("\0", "")) for cell, name in staged.names.items()}
+    headers = {
+        cell: one_line(re.sub(f"[\0{EXACT}]", "", name)) for cell, name in staged.names.items()
+    }
     taken, seen, names, made_up = {name.lower() for name in headers.values()}, set(), {}, []
     for position, (cell, header) in enumerate(headers.items(), 1):
         if header and header.lower() not in seen:
@@ -54,6 +59,14 @@ def _names(staged: Staged) -> dict[str, str]:
     if not names:
         raise staged.source.error("It holds no data.")
     return names
+
+
+def _check_text_option(staged: Staged, names: set[str]) -> None:
+    """An option for several files or sheets need not fit each, but for one it is a slip."""
+    whole, *parts = staged.source.options.text or ["*"]
+    unknown = [name for name in parts or [whole] if name not in names and name != "*"]
+    if unknown and whole not in names and not staged.source.scope:
+        raise staged.source.error(f"The file option text names {unknown[0]}, which is no column.")
 
 
 def _value(column: Column, columns: list[Column]) -> str:

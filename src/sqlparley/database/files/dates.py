@@ -26,7 +26,7 @@ LOOKS_LIKE = re.compile(
 )
 ZONE = r"(?:Z| UTC| ?[-+]\d\d(?::?\d\d)?)"
 ISO = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
-WITH_OFFSET = r".*:\d\d(?:\.\d+)? ?[-+](?:0[1-9]|1\d)(?::?\d\d)?"
+WITH_OFFSET = r".*:\d\d(?:\.\d+)? ?[-+][0:]*[1-9][\d:]*"
 SHORT_YEAR = r"\d{1,2}[-/.][^-/. ]+[-/.]\d\d(?:[ ,].*)?"
 WITH_DOTS = r"\d{1,2}\..*"
 OPEN_ORDER = r"(?:\pL+,? )?\d\d?[-/.] ?\d.*"

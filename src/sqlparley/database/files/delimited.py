@@ -22,6 +22,7 @@ from sqlparley.database.files.staging import (
     Staged,
     UnreadableFileError,
     first_line,
+    matches,
     pattern_of,
     shown,
     tidied,
@@ -29,6 +30,9 @@ from sqlparley.database.files.staging import (
 from sqlparley.text import counted
 
 HEAD_LINES = 200
+QUOTED_AFTER_SPACES = ' +"[^"]*" *'
+END = "\ufdd2"
+"""A last record of our own. A quote that is never closed takes it, and DuckDB says nothing."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,10 @@ class Body:
             records = (r for r in self.dialect.records(text) if r.cells or with_blank_lines)
             record = next(islice(records, n - 1, None), None)
         return f"line {self.above + record.first_line}" if record else f"record {n}"
+
+    def last_place(self) -> str:
+        with self.path.open(encoding="utf-8") as text:
+            return f"line {self.above + max(r.first_line for r in self.dialect.records(text))}"
 
 
 def stage_delimited(
@@ -74,6 +82,7 @@ def stage_delimited(
         with body.path.open("w", encoding="utf-8", newline="\n") as copy:
             copy.writelines(lines[above:])
             shutil.copyfileobj(text, copy)
+            copy.write(f"\n{END}\n")
     widest = max(len(row.cells) for row in rows)
     width = sheet_width or len(header) or widest
     source.check_width(max(width, widest))
@@ -119,7 +128,7 @@ def _load(staged: Staged, body: Body, capacity: int) -> None:
     arguments = body.dialect.reader_arguments(body.path.stat().st_size)
     arguments["columns"] = dict.fromkeys(cells, "varchar")
     last = [cell for cell, name in staged.names.items() if name][-1:] or list(staged.names)[-1:]
-    values = ", ".join(f"nullif({tidied(cell)}, '') as {cell}" for cell in staged.names)
+    values = ", ".join(f"{_value(cell)} as {cell}" for cell in staged.names)
     rest = f"concat({', '.join(cells[len(staged.names) :])})"
     query = f"""
         create or replace table {CELLS} as
@@ -134,6 +143,15 @@ def _load(staged: Staged, body: Body, capacity: int) -> None:
         staged.connection.execute(query, {"path": pattern_of(body.path), **arguments})
     except duckdb.InvalidInputException as error:
         raise _explained(error, staged, body) from None
+    if not staged.delete(f"c0 = '{END}'"):
+        raise _bad_quote(staged.source, body.last_place())
+
+
+def _value(cell: str) -> str:
+    # DuckDB sees a quote after one space, but not after the several that line up columns.
+    is_quoted = f"starts_with({cell}, '  ') and {matches(cell, QUOTED_AFTER_SPACES)}"
+    value = f"""case when {is_quoted} then trim({cell}, ' "') else {tidied(cell)} end"""
+    return f"nullif({value}, '')"
 
 
 def _explained(error: duckdb.Error, staged: Staged, body: Body) -> UnreadableFileError:

@@ -1,6 +1,7 @@
 """The engine for files: DuckDB's, on a private copy that follows the files as they change."""
 
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -37,6 +38,10 @@ class FilesEngine:
     def catalog(self) -> Catalog:
         return self._read(lambda engine, lines: replace(engine.catalog(), warnings=lines))
 
+    def warnings(self) -> tuple[str, ...]:
+        """What was left out or assumed, without the cost of reading the catalog."""
+        return self._read(lambda _, lines: lines)
+
     def definitions(self) -> list[str]:
         return self._read(lambda engine, _: engine.definitions())
 
@@ -47,6 +52,7 @@ class FilesEngine:
         """No connection stays open, and the copy is kept for the next time."""
 
     def _read(self, action: Callable[[DuckDbEngine, tuple[str, ...]], T]) -> T:
+        is_retry = False
         while True:
             path, files = self._copies.current()
             problems = [visible(line) for file in files for line in file.problems]
@@ -57,5 +63,9 @@ class FilesEngine:
             try:
                 return action(DuckDbEngine(path), warnings)
             except DatabaseError:
-                if path.exists():  # otherwise another process has just replaced it
+                # Another process has just replaced the copy, or it is damaged.
+                if is_retry and path.exists():
                     raise
+                is_retry = True
+                with suppress(OSError):
+                    path.unlink()

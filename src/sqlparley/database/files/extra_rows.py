@@ -11,7 +11,9 @@ TOTAL = (
     "(?i)(?:grand |sub-?)?(?:totals?|totale|totaal|sum|summe|summa|somme|suma|gesamt|gesamtsumme"
     "|zwischensumme|insgesamt|итого|合计|总计|合計|합계)(?: general| général)?:?"
 )
-FOOTNOTE = re.compile(r"(?i)[*†`]|# |\(?\d+ (?:rows?|records?)\b|\w[\w ]*: |(?:\S+ ){4}|.*\w\w\.$")
+FOOTNOTE = re.compile(
+    r"(?i)[*†`]|# |\(?\d+ (?:rows?|records?)\b|\w[\w ]*: |(?:\S+ ){4}|\S+ \S+ .*\.$"
+)
 LAST_ROWS = 20
 
 

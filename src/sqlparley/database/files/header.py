@@ -38,14 +38,14 @@ def find_header(rows: list[Row], source: Source, word: str) -> tuple[list[str], 
         return rows[at].cells, at + 1
     at = _after_preamble(rows)
     if _is_data(rows[at], rows[at + 1 :]):
-        above = next((i for i in reversed(range(at)) if rows[i].filled), None)
-        if above is None:
+        labels = [i for i in range(at) if rows[i].filled and not _is_data(rows[i], rows[i + 1 :])]
+        if not labels:
             source.note(
                 f"The first {word}, {shown(rows[at].cells)}, is read as data, and the columns are "
                 f"numbered. If it is the header, set {source.option(f'header={rows[at].line}')}."
             )
             return [], 0
-        at = above
+        at = max(reversed(labels), key=lambda i: rows[i].filled)
     if skipped := [row for row in rows[:at] if row.filled]:
         source.note(
             f"The header is taken from {word} {rows[at].line}, leaving out "
@@ -74,6 +74,10 @@ def _after_preamble(rows: list[Row]) -> int:
     counts = sorted((row.filled for row in rows if row.filled), reverse=True)
     full = counts[1] if len(counts) > 1 and counts[1] > 1 else counts[0]
     first_full = next(i for i, row in enumerate(rows) if row.filled >= full)
+    if _heads_values(rows[first_full], rows[first_full + 1 :]) and not _is_units(
+        rows[first_full], rows[first_full + 1 :]
+    ):
+        return first_full
     for at, row in enumerate(rows[:first_full]):
         first = next((cell for cell in row.cells if cell), "")
         is_set_apart = any(not later.filled for later in rows[at:first_full])
@@ -83,6 +87,13 @@ def _after_preamble(rows: list[Row]) -> int:
         if not (is_set_apart or is_remark) and (2 * row.filled > full or is_after_index):
             return at
     return first_full
+
+
+def _heads_values(row: Row, below: list[Row]) -> bool:
+    """All words, and two or more of them above nothing but numbers or dates."""
+    under = [_kinds_under(place, below) for place, cell in enumerate(row.cells) if cell]
+    is_words = all(kind_of(cell) == "text" for cell in row.cells if cell)
+    return is_words and sum(bool(kinds) and "text" not in kinds for kinds in under) > 1
 
 
 def _is_data(row: Row, below: list[Row]) -> bool:

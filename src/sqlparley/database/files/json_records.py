@@ -18,6 +18,7 @@ from sqlparley.database.files.staging import (
     first_line,
     literal,
     pattern_of,
+    shown,
     tidied,
 )
 from sqlparley.text import clip
@@ -26,6 +27,7 @@ RECORDS = "scratch.records"
 MAX_NESTED_KEYS = 50
 """An object with more is a map from ids or names, and stays JSON text."""
 MAX_DEPTH = 4
+NOT_SPACE = re.compile(r"\S")
 
 
 def stage_json(
@@ -72,13 +74,24 @@ def _load(connection: duckdb.DuckDBPyConnection, path: Path, source: Source) -> 
     except duckdb.InvalidInputException as error:
         if "maximum_object_size" in str(error):
             raise source.too_long("A record") from None
-        found = re.search(r"in (line|record/value) (\d+): (.*?)\.(?: |$)", str(error))
-        if not found:
-            raise source.error(f"It is not valid JSON: {first_line(error)}") from None
-        place = f"{found[1].partition('/')[0]} {found[2]}"
-        raise source.error(
-            f"It is not valid JSON, at or just before {place}: {found[3]}."
-        ) from None
+        problem = _first_fault(path) or first_line(error).replace(f' in file "{path}"', "")
+        raise source.error(f"It is not valid JSON. {problem}") from None
+
+
+def _first_fault(path: Path) -> str | None:
+    """DuckDB counts records, not lines. A file that fits in memory can be told more exactly."""
+    if path.stat().st_size > MAX_RECORD_BYTES:
+        return None
+    text, end, decoder = path.read_text(encoding="utf-8"), 0, json.JSONDecoder()
+    try:
+        while start := NOT_SPACE.search(text, end):
+            _, end = decoder.raw_decode(text, start.start())
+    except json.JSONDecodeError as error:
+        line = text[error.pos - error.colno + 1 :][:200].partition("\n")[0]
+        return f"{error.msg}: line {error.lineno}, column {error.colno}, in {shown([line])}."
+    except (RecursionError, ValueError):
+        pass
+    return None
 
 
 def _structure(connection: duckdb.DuckDBPyConnection, source: Source) -> dict[str, Any]:

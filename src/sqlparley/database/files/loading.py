@@ -94,6 +94,9 @@ class Loader:
         sheets = write_sheets(path, book, self.scratch)
         if not sheets:
             raise book.error("It holds no data.")
+        titles = {sheet.title.casefold() for sheet in sheets}
+        for unknown in sorted(self.choices.sheets_of(book.label) - titles):
+            book.note(f"A file option is for the sheet {unknown}, but no such sheet was read.")
         # A sheet of notes beside the data does not take the file's name away from it.
         main = [sheet for sheet in sheets if sheet.width > 1] or sheets
         for sheet in sheets:

@@ -38,7 +38,7 @@ def plain(value: str, decimal: str) -> str:
         (r"^- ", "-"),
     )
     digits = rewritten(f"regexp_extract({bare}, {literal(number)})", (f"{group}|[ ']", ""))
-    usual = rf"-?(?:0|[1-9]\d*)(?:{mark}\d+)?"
+    usual = rf"-?(?:0|[1-9]\d{{0,17}})(?:{mark}\d+)?"
     return (
         f"case when {matches(value, usual)} then replace({value}, ',', '.') "
         f"when starts_with({value}, '{EXACT}') then {value}[2:] "

@@ -50,13 +50,17 @@ class Choices:
         """The same for the same choices, in whatever order they were given."""
         return repr(sorted((scope, sorted(own.items())) for scope, own in self._scopes.items()))
 
+    def sheets_of(self, file: str) -> set[str]:
+        """The sheets that have options of their own, in lower case."""
+        prefix = f"{file.casefold()}:"
+        return {scope.removeprefix(prefix) for scope in self._scopes if scope.startswith(prefix)}
+
     def check_files(self, files: Iterable[str]) -> None:
         files = list(files)
         for scope in self._scopes:
             if scope and not any(_covers(scope, file) for file in files):
-                raise UsageError(
-                    f"A file option is for {scope}, but the files are {clip(', '.join(files), 300)}."
-                )
+                known = clip(", ".join(files), 300)
+                raise UsageError(f"A file option is for {scope}, but the files are {known}.")
 
 
 def _covers(scope: str, file: str) -> bool:

@@ -126,4 +126,4 @@ def pattern_of(path: Path) -> str:
 
 
 def first_line(error: Exception) -> str:
-    return clip(str(error).partition("\n")[0].rpartition(" Error: ")[2], 200)
+    return clip(str(error).partition("\n")[0].rpartition(" Error: ")[2].strip(), 300)
