@@ -65,7 +65,7 @@ def owner_connection(url):
         password=parts.password or "",
         database=parts.database,
         autocommit=True,
-        ssl_disabled=True,
+        ssl_disabled="SQLPARLEY_TEST_MYSQLD" not in os.environ,  # setting up TLS is slow
         client_flag=pymysql.constants.CLIENT.MULTI_STATEMENTS,
     )
 
@@ -99,20 +99,23 @@ def postgres_server():
 
 @contextmanager
 def mysql_server():
-    install, mariadbd = (_program(n, ["/usr/sbin"]) for n in ("mariadb-install-db", "mariadbd"))
+    """MariaDB, unless SQLPARLEY_TEST_MYSQLD is the path of MySQL's own server."""
     with _folder() as folder:
         port = _free_port()
-        options = [
-            *("--no-defaults", f"--datadir={folder / 'data'}", "--skip-name-resolve"),
-            *("--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0"),
-            *("--innodb-flush-method=nosync", "--debug-no-sync"),
-        ]
-        root = ["--auth-root-authentication-method=normal", "--skip-test-db"]
-        _prepare([install, *options, *root], folder)
-        command = [
-            *(mariadbd, *options, "--bind-address=127.0.0.1", f"--port={port}"),
-            *(f"--socket={folder / 'socket'}", f"--secure-file-priv={folder}"),
-            "--character-set-server=utf8mb4",
+        data = ["--no-defaults", f"--datadir={folder / 'data'}", "--skip-name-resolve"]
+        if mysqld := os.environ.get("SQLPARLEY_TEST_MYSQLD"):
+            _prepare([mysqld, *data, "--initialize-insecure"], folder)
+            (folder / "init.sql").write_text("rename user root@localhost to root@'127.0.0.1';")
+            command = [mysqld, *data, "--mysqlx=off", f"--init-file={folder / 'init.sql'}"]
+        else:
+            data += ["--innodb-log-file-size=8M", "--innodb-flush-method=nosync", "--debug-no-sync"]
+            root = ["--auth-root-authentication-method=normal", "--skip-test-db"]
+            _prepare([_program("mariadb-install-db", []), *data, *root], folder)
+            command = [_program("mariadbd", ["/usr/sbin"]), *data]
+        command += [
+            *("--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder / 'socket'}"),
+            *(f"--secure-file-priv={folder}", f"--tmpdir={folder}"),
+            *("--character-set-server=utf8mb4", "--innodb-flush-log-at-trx-commit=0"),
         ]
         server = Server(f"mysql://root@127.0.0.1:{port}/mysql", folder)
         with _running(command, server, signal.SIGKILL):

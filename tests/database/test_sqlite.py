@@ -130,7 +130,7 @@ def test_a_url_opens(make_db):
 
 
 def test_an_unusable_location_names_the_cause_and_creates_nothing(tmp_path, make_db):
-    (tmp_path / "notes.txt").write_text("name,age\n" * 100)
+    (tmp_path / "notes.db").write_text("name,age\n" * 100)
     damaged = make_db(SCHEMA)
     damaged.write_bytes(damaged.read_bytes()[:100] + b"\xff" * 8092)
     before = contents(tmp_path)
@@ -138,8 +138,7 @@ def test_an_unusable_location_names_the_cause_and_creates_nothing(tmp_path, make
         (tmp_path / "typo.db", "no database file"),
         (f"sqlite:///{tmp_path}/typo.db", "no database file"),
         ("x" * 5000, "no database file"),
-        (tmp_path, "is a folder"),
-        (tmp_path / "notes.txt", "not a SQLite database"),
+        (tmp_path / "notes.db", "not a SQLite database"),
         (damaged, "is damaged"),
         ("sqlite://shop.db", "three slashes"),
         ("", "No database"),

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from statements import READS, SCHEMA, WRITES
+from statements import ENGINE_READS, ENGINE_WRITES, GUARD_ONLY, READS, SCHEMA, WRITES
 
 from sqlparley.errors import QueryError, UnreadableQueryError, UnsafeQueryError
 from sqlparley.sql import guard
@@ -84,3 +84,56 @@ def test_any_text_is_harmless_as_a_name_or_a_value(text):
     guard.check(sql, "sqlite")
     with closing(sqlite3.connect(":memory:")) as connection:
         assert connection.execute(sql).fetchall() == [(text,)]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [(d, sql) for cases in (ENGINE_WRITES, GUARD_ONLY) for d in GUARD_ONLY for sql in cases[d]],
+)
+def test_each_dialect_has_its_side_effects_refused(dialect, sql):
+    with pytest.raises(UnsafeQueryError):
+        guard.check(sql.format(folder="/folder", url="scheme://listener"), dialect)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [(dialect, sql) for dialect in ENGINE_READS for sql in ENGINE_READS[dialect]],
+)
+def test_each_dialect_has_its_harmless_reads_passed(dialect, sql):
+    assert guard.check(sql, dialect).key in ("select", "union", "values")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("trino", "select * from table(system.query(query => 'delete from t'))"),
+        ("snowflake", "select system$cancel_all_queries(1)"),
+        ("snowflake", "select counter.nextval"),
+        ("tsql", "select next value for counter"),
+        ("tsql", "select 1 shutdown"),
+        ("tsql", "select * from openquery(link, 'delete from t')"),
+        ("clickhouse", "select * from file('marker.csv')"),
+        ("", "select pg_read_file('marker.csv')"),
+    ],
+)
+def test_other_dialects_have_known_side_effects_refused(dialect, sql):
+    with pytest.raises(UnsafeQueryError):
+        guard.check(sql, dialect)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("postgres", "select 1 {# , setval('counter', 9) #}"),
+        ("postgres", "select e'a'\n'\\' , ' , setval($$counter$$, 9) -- '"),
+        ("postgres", "select 1 /* /* nested */ */"),
+        ("postgres", "select 1 as a\u00a0$$ , setval('counter', 9) as b$$"),
+        ("duckdb", "select {#1: 2, 'a': nextval('counter') #} 1"),
+        ("mysql", "select 1 {#\n #}"),
+        ("mysql", "select 1 --\u00a0, load_file('marker.csv')"),
+        ("sqlite", "select 1 {# , load_extension('x') #}"),
+    ],
+)
+def test_text_that_the_engine_would_split_differently_is_refused(dialect, sql):
+    with pytest.raises(QueryError):
+        guard.check(sql, dialect)

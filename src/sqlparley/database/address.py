@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
 from sqlalchemy import URL, exc, make_url
 
@@ -17,6 +17,7 @@ ENCODING = (
 # After any of these marks, an @ may as well belong to a password as stand before the host.
 AMBIGUOUS = re.compile(r"[^@/?#]*[@/?#].*@", re.DOTALL)
 SECRET_OPTION = re.compile("pass|pwd|secret|token|key|credential|odbc_connect", re.IGNORECASE)
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 LOOPBACK = ("", "127.0.0.1", "::1")
 FILE_BACKENDS = ("sqlite", "duckdb")
 
@@ -31,11 +32,10 @@ class Address:
     def backend(self) -> str:
         return self.url.get_backend_name()
 
-    def shows(self, schema: str) -> bool:
-        return not self.schemas or schema in self.schemas
-
-    def scrubbed(self, message: str) -> str:
+    def explain(self, error: Exception) -> str:
         """A driver's message on one short line, without the URL's secrets."""
+        cause = getattr(error, "orig", None) or error  # SQLAlchemy's wrapper adds the SQL
+        message = getattr(cause, "message", None) or str(cause.args[-1] if cause.args else cause)
         options = self.url.normalized_query
         secrets = [v for name in options if SECRET_OPTION.search(name) for v in options[name]]
         for secret in sorted(filter(None, [self.url.password, *secrets]), key=len, reverse=True):
@@ -54,6 +54,8 @@ def parse_address(text: str, password: str | None = None) -> Address:
         raise DatabaseError(f"The database URL is malformed. {FORM}") from None
     if password:
         url = url.set(password=password).difference_update_query(["password"])
+    if NOT_TEXT.search(unquote(text) + (password or "")):
+        raise DatabaseError("The URL or password holds a NUL or bytes that are not valid text.")
     listed = ",".join(url.normalized_query.get("schemas", ()))
     schemas = tuple(filter(None, map(str.strip, listed.split(","))))
     return Address(url.difference_update_query(["schemas"]), schemas)

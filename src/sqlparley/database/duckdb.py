@@ -1,11 +1,12 @@
 """DuckDB, in this process: a file attached read-only, with everything else out of reach."""
 
 import tempfile
-import threading
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, wait
 from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
@@ -18,9 +19,9 @@ from sqlparley.database.engine import (
     collect,
     file_stamp,
     read_only,
-    timed_out,
 )
 from sqlparley.database.structure import definitions
+from sqlparley.database.worker import within
 from sqlparley.errors import DatabaseError, QueryError, UnsafeQueryError
 from sqlparley.sql.catalog import Catalog
 from sqlparley.text import clip, one_line
@@ -41,9 +42,8 @@ class DuckDbEngine:
 
     dialect = "duckdb"
 
-    def __init__(self, path: Path, *, readable: Iterable[Path] = ()) -> None:
-        """`readable` are the files that the database's views may read."""
-        self._path, self._readable = Path(path).resolve(), tuple(readable)
+    def __init__(self, path: Path) -> None:
+        self._path = Path(path).resolve()
         self.identity = str(self._path)
 
     def check(self) -> None:
@@ -59,7 +59,7 @@ class DuckDbEngine:
         return definitions(self.catalog())
 
     def execute(self, sql: str, limits: Limits) -> Result:
-        return self._read(lambda connection: query(connection, sql, limits), limits.seconds)
+        return self._read(lambda connection: _query(connection, sql, limits), limits.seconds)
 
     def close(self) -> None:
         """No connection stays open, so there is nothing to release."""
@@ -71,8 +71,13 @@ class DuckDbEngine:
             closing(duckdb.connect(config=SELF_CONTAINED | {"temp_directory": spill})) as session,
         ):
             self._attach(session)
-            lock_down(session, self._readable)
-            return within(seconds, session, action)
+            _lock_down(session)
+            try:
+                return within(seconds, partial(action, session), partial(_stop, session))
+            except duckdb.Error as error:
+                raise _translate(error) from None
+            except (MemoryError, OverflowError) as error:
+                raise QueryError(f"A value is too large to be read: {error}") from None
 
     def _attach(self, connection: Connection) -> None:
         path = str(self._path).replace("'", "''")
@@ -85,20 +90,21 @@ class DuckDbEngine:
         except duckdb.Error as error:
             if "lock on file" in str(error):
                 problem = "is locked by another program; try again when that has finished."
+            elif isinstance(error, duckdb.ResourceInUseException):
+                problem = "is open for writing in this program; close that connection first."
             else:
                 problem = f"cannot be opened as a DuckDB database: {_message(error)}"
             raise DatabaseError(f"{self._path} {problem}") from None
 
 
-def lock_down(connection: Connection, readable: Iterable[Path] = ()) -> None:
+def _lock_down(connection: Connection) -> None:
     """From here on no other file, address or extension is reached, and no setting changes."""
     connection.execute("set enable_progress_bar = false")
-    connection.execute("set allowed_paths = ?", [[str(path) for path in readable]])
     connection.execute("set enable_external_access = false; set lock_configuration = true")
 
 
-def query(connection: Connection, sql: str, limits: Limits) -> Result:
-    """DuckDB's own parser must find one SELECT: read-only mode allows COPY, and temporary tables."""
+def _query(connection: Connection, sql: str, limits: Limits) -> Result:
+    """DuckDB's own parser must find one SELECT: read-only mode allows COPY and temporary tables."""
     statements = connection.extract_statements(sql)
     if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
         raise read_only()
@@ -107,33 +113,11 @@ def query(connection: Connection, sql: str, limits: Limits) -> Result:
     return collect(columns, iter(connection.fetchone, None), limits)
 
 
-def within(seconds: float, connection: Connection, action: Callable[[Connection], T]) -> T:
-    """Runs an action under the time limit, and turns DuckDB's errors into ours."""
-    done, late = threading.Event(), threading.Event()
-
-    def watch() -> None:
-        wait = min(seconds, threading.TIMEOUT_MAX)
-        while not done.wait(wait):  # again and again, since each new statement clears the signal
-            late.set()
-            connection.interrupt()
-            wait = INTERRUPT_EVERY_SECONDS
-
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
-        return action(connection)
-    except duckdb.Error as error:
-        raise (timed_out(seconds) if late.is_set() else _translate(error)) from None
-    except RuntimeError as error:
-        if isinstance(error.__cause__, KeyboardInterrupt):  # how the driver reports Ctrl-C
-            connection.interrupt()
-            raise error.__cause__ from None
-        raise
-    except (MemoryError, OverflowError) as error:
-        raise QueryError(f"A value is too large to be read: {error}") from None
-    finally:
-        done.set()
-        watcher.join()
+def _stop(connection: Connection, work: Future[Any]) -> None:
+    """Again and again, since each new statement clears the signal."""
+    while not work.done():
+        connection.interrupt()
+        wait([work], INTERRUPT_EVERY_SECONDS)
 
 
 def _translate(error: duckdb.Error) -> QueryError:

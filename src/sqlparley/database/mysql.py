@@ -1,7 +1,7 @@
 """MySQL and MariaDB, through PyMySQL. A query runs in a read-only session and transaction."""
 
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from contextlib import closing, suppress
 from typing import Any
 
@@ -27,7 +27,7 @@ from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.parsing import without_semicolon
 from sqlparley.text import clip, one_line
 
-FIXED = {
+FIXED: dict[str, Any] = {
     "autocommit": True,
     "charset": "utf8mb4",
     "client_flag": 0,  # one statement at a time
@@ -49,7 +49,7 @@ CONNECTION_LOST = {0, 1053, 1927, 2006, 2013, 4031}
 VALUE_LOST = {1260, 1301}
 
 
-class Connection(pymysql.Connection):  # type: ignore[type-arg]
+class Connection(pymysql.Connection):
     """The two things that PyMySQL has no public way to do."""
 
     _result: Any
@@ -80,7 +80,7 @@ class MysqlEngine(ServerEngine[Connection]):
             # PyMySQL would encode it as Latin-1.
             password = {"password": options.get("password", "").encode()}
             waits = dict.fromkeys(("connect_timeout", "read_timeout"), CONNECT_SECONDS)
-            return Connection(**(waits | dict(options) | password | FIXED))
+            return Connection(**{**waits, **options, **password, **FIXED})
         except (TypeError, ValueError):
             raise unknown_option() from None
         except (OSError, RuntimeError) as error:  # a certificate's file, or a missing package
@@ -126,7 +126,7 @@ class MysqlEngine(ServerEngine[Connection]):
             if running:
                 self._kill(connection)
         if not running and cursor.warning_count:
-            for _, code, message in connection.show_warnings():
+            for _, code, message in _run(connection, "show warnings"):
                 if code in VALUE_LOST:
                     raise QueryError(f"A value is larger than the limit: {message}.")
         return result
@@ -135,7 +135,7 @@ class MysqlEngine(ServerEngine[Connection]):
         """The server works on after its client has gone, unless it is told."""
         connection.drop()
         with suppress(pymysql.Error, DatabaseError), closing(self._connect()) as other:
-            _run(other, "kill %s", connection.thread_id())
+            _run(other, "kill %s", connection.thread_id())  # type: ignore[no-untyped-call]
 
     def _catalog(self, connection: Connection) -> Catalog:
         return mysql_catalog.read_catalog(connection.cursor(), self._address.schemas)
@@ -151,6 +151,7 @@ class MysqlEngine(ServerEngine[Connection]):
         return QueryError(clip(one_line(str(error.args[-1])), 300))
 
 
-def _run(connection: Connection, sql: str, *values: object) -> None:
+def _run(connection: Connection, sql: str, *values: object) -> Sequence[Any]:
     with connection.cursor() as cursor:
         cursor.execute(sql, values or None)
+        return cursor.fetchall()

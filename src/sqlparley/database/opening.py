@@ -98,19 +98,22 @@ def _is_data_file(path: Path) -> bool:
 
 
 def _is_duckdb(path: Path) -> bool:
-    """SQLite is asked first: opening and closing one of its files ourselves would drop the locks
-    of this process's other connections to it."""
+    """SQLite is asked before the file is read: opening and closing one of its files ourselves
+    would drop the locks of this process's other connections to it."""
+    if path.suffix.lower() in DUCKDB_SUFFIXES:
+        return True
     if SqliteEngine(path).is_sqlite():
         return False
     place, mark = DUCKDB_MARK
     with path.open("rb") as file:
-        return file.read(place.stop)[place] == mark or path.suffix.lower() in DUCKDB_SUFFIXES
+        return file.read(place.stop)[place] == mark
 
 
 def _require(module: str, engine: str, extra: str) -> None:
     if not find_spec(module):
         raise DatabaseError(
-            f"{engine} needs the {extra} extra. In sqlparley's folder, run: pip install '.[{extra}]'"
+            f"{engine} needs the {extra} extra. "
+            f"In sqlparley's folder, run: pip install '.[{extra}]'"
         )
 
 

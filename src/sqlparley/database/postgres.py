@@ -62,7 +62,7 @@ class PostgresEngine(ServerEngine[Connection]):
         parameters: dict[str, Any] = DEFAULTS | named | options | {"client_encoding": "utf8"}
         try:
             target = psycopg.conninfo.make_conninfo(**parameters)
-        except (psycopg.ProgrammingError, UnicodeError):
+        except psycopg.ProgrammingError:
             raise unknown_option() from None
         # Nothing is prepared or set for the session, so a transaction pooler may sit between.
         return psycopg.connect(target, autocommit=True, prepare_threshold=None, context=ADAPTERS)

@@ -38,7 +38,9 @@ COLUMNS = """
     where a.attnum > 0 and not a.attisdropped and has_column_privilege(r.oid, a.attnum, 'select')
     order by r.oid, a.attnum
 """
-KEYS = "select conrelid, conkey, confrelid, confkey from pg_constraint where contype = 'f' order by oid"
+KEYS = """
+    select conrelid, conkey, confrelid, confkey from pg_constraint where contype = 'f' order by oid
+"""
 # xmin is the transaction that last changed a row of the catalog. Writes to tables leave it be.
 STAMP = """
     select count(*), sum(hashtext(part)) from (

@@ -136,8 +136,9 @@ class ServerEngine(ABC, Generic[C]):
             connection.close()
 
     def _unreachable(self, error: Exception) -> DatabaseError:
-        reason = self._address.scrubbed(str(error.args[-1] if error.args else error))
-        return DatabaseError(f"Cannot connect to the database: {reason}")
+        if isinstance(error, DatabaseError):
+            return error
+        return DatabaseError(f"Cannot connect to the database: {self._address.explain(error)}")
 
 
 def milliseconds(seconds: float) -> int:
