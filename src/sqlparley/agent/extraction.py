@@ -7,7 +7,10 @@ from sqlparley.errors import QueryError, UnsafeQueryError
 from sqlparley.sql import guard
 
 FENCE = re.compile(r"```(?:([\w+-]*)[ \t]*\r?\n|(sql(?:ite)?)[ \t])?(.*?)```", re.DOTALL | re.I)
-SQL_LANGUAGES = {"sql", "sqlite", "sqlite3", "postgresql", "postgres", "mysql", "tsql", "plsql"}
+SQL_LANGUAGES = {
+    *("sql", "sqlite", "sqlite3", "postgresql", "postgres", "pgsql", "psql", "mysql", "mariadb"),
+    *("duckdb", "trino", "snowflake", "bigquery", "tsql", "plsql"),
+}
 STATEMENT = re.compile(
     r"""(?:\([\s(]{0,60})?\b(?:
         select\s

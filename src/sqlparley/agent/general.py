@@ -28,9 +28,17 @@ SIZES = (
     *((400, 10, 50, 8000), (200, 6, 50, 4000), (120, 4, 8, 3200), (90, 3, 6, 1600)),
     *((50, 3, 4, 1200), (24, 2, 2, 800), (12, 1, 1, 600), (6, 0, 1, 300)),
 )
-PREFILL_REPLY = """<action>explore_schema</action>
-<tool_call>{"name": "execute_sql_query", "arguments": {"sql": "SELECT sql FROM sqlite_master"}}\
-</tool_call>"""
+PREFILL_REPLY = Template("""<action>explore_schema</action>
+<tool_call>{"name": "execute_sql_query", "arguments": {"sql": "$sql"}}</tool_call>""")
+# Where an engine lists its tables, and a query that reads the whole list.
+IN_SQLITE = (
+    "sqlite_master lists the tables, and\npragma_table_info('t') a table's columns",
+    "SELECT sql FROM sqlite_master",
+)
+ELSEWHERE = (
+    "information_schema.tables lists the\ntables, and information_schema.columns their columns",
+    "SELECT * FROM information_schema.columns",
+)
 
 
 class GeneralFormat:
@@ -52,7 +60,8 @@ class GeneralFormat:
             ]
             if prefill:
                 view = View(turn.catalog.tables, values=view.values)
-                messages += [Message("assistant", PREFILL_REPLY), Message("user", definitions)]
+                asked = PREFILL_REPLY.substitute(sql=_listings(turn)[1])
+                messages += [Message("assistant", asked), Message("user", definitions)]
             for exchange in past[-exchanges:]:
                 reply = after_thinking(exchange.reply) or "(no reply)"
                 messages += [
@@ -69,12 +78,21 @@ class GeneralFormat:
     def _instructions(self, turn: Turn, *, roomy: bool) -> str:
         with_roles = roomy and turn.settings.uses("roles")
         has_phases = turn.settings.uses("explore") or turn.settings.uses("propose")
+        explore = Template(EXPLORE).substitute(listings=_listings(turn)[0])
         return Template(INSTRUCTIONS if has_phases else PLAIN).substitute(
-            dialect=type(Dialect.get_or_raise(turn.catalog.dialect)).__name__,
-            explore=EXPLORE if turn.settings.uses("explore") else "",
+            dialect=_dialect_name(turn.catalog.dialect),
+            explore=explore if turn.settings.uses("explore") else "",
             roles=f"{ROLES}{role_knowledge()}\n\n" if with_roles else "",
             turns=turn.settings.max_turns or self.default_turns,
         )
+
+
+def _dialect_name(dialect: str) -> str:
+    return type(Dialect.get_or_raise(dialect)).__name__ if dialect else "SQL"
+
+
+def _listings(turn: Turn) -> tuple[str, str]:
+    return IN_SQLITE if turn.catalog.dialect == "sqlite" else ELSEWHERE
 
 
 def _view(turn: Turn, columns: int, earlier: int) -> View:
@@ -89,7 +107,7 @@ def _view(turn: Turn, columns: int, earlier: int) -> View:
 
 
 def _opening(turn: Turn, view: View, earlier: int, length: int) -> str:
-    lines = schema_lines(view, turn) if view.tables else value_lines(view.values)
+    lines = schema_lines(view, turn) if view.tables else value_lines(view.values, turn.catalog)
     if earlier > 1 and (examples := trajectory_text(turn.trajectories)):
         lines.append(examples)
     if turn.evidence:

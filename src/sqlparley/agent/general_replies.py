@@ -24,6 +24,7 @@ from sqlparley.text import clip
 ACTION = re.compile(r"<action>\s*(\w+)\s*</action>", re.IGNORECASE)
 PAYLOAD_END = re.compile(r"</(?:tool_call|schema|answer|message)>")
 PLANNING = re.compile(r"<(plan|roles)>.{0,2000}?</\1>", re.DOTALL)
+QUOTED = re.compile(r'(?<![^.])(["`])((?:(?!\1).|\1\1)*+)\1(?![^.])', re.DOTALL)
 LONGEST_REPLY = 200_000
 LONGEST_MESSAGE = 600
 
@@ -88,8 +89,8 @@ def _is_names(value: object) -> bool:
 
 
 def _unquoted(name: str) -> str:
-    is_quoted = len(name) > 1 and name[0] == name[-1] == '"'
-    return name[1:-1].replace('""', '"') if is_quoted else name
+    """Each part on its own, as in sales."Orders" or `sales`.`orders`."""
+    return QUOTED.sub(lambda part: part[2].replace(part[1] * 2, part[1]), name)
 
 
 def _sql(payload: str, dialect: str) -> str | None:

@@ -9,7 +9,8 @@ from sqlparley.database.snapshot import FEW, Sample, declared_kind
 from sqlparley.linking.values import ValueMatch
 from sqlparley.linking.view import View
 from sqlparley.models.protocol import Message, estimate_tokens
-from sqlparley.sql.catalog import Column, Table
+from sqlparley.sql.catalog import Catalog, Column, Table
+from sqlparley.sql.names import shown_name
 from sqlparley.sql.spelling import literal, quote
 from sqlparley.text import clip, counted, one_line
 
@@ -19,18 +20,23 @@ LONGEST_SAMPLE = 30
 ROWS_SHOWN = 30
 LONGEST_CELL = 400
 LONGEST_RESULT = 3000
+NO_CATALOG = Catalog(())
 
 
 def schema_lines(view: View, turn: Turn) -> list[str]:
     """The embedded model was trained on exactly this layout."""
     lines = ["Tables:", *(_table_line(table, turn) for table in view.tables)]
     if view.other_tables:
-        lines.append("Other tables: " + ", ".join(map(_name, view.other_tables)))
-    return lines + value_lines(view.values)
+        names = (_table_name(name, turn.catalog) for name in view.other_tables)
+        lines.append("Other tables: " + ", ".join(names))
+    return lines + value_lines(view.values, turn.catalog)
 
 
-def value_lines(values: Iterable[ValueMatch]) -> list[str]:
-    pairs = [f"{_name(v.table)}.{_name(v.column)} = {literal(v.value)}" for v in values]
+def value_lines(values: Iterable[ValueMatch], catalog: Catalog = NO_CATALOG) -> list[str]:
+    pairs = [
+        f"{_column_name(v.table, v.column, catalog)} = {literal(v.value, catalog.dialect)}"
+        for v in values
+    ]
     return ["Values: " + "; ".join(pairs)] if pairs else []
 
 
@@ -53,19 +59,21 @@ def size_in_tokens(messages: Iterable[Message]) -> int:
 def _table_line(shown: Table, turn: Turn) -> str:
     table = turn.catalog.table(shown.name)
     samples = turn.snapshot.samples(table) if table and turn.settings.uses("values") else {}
-    columns = (
-        _column_text(shown, column, samples.get(column.name) or Sample(declared_kind(column)), turn)
-        + _comment(column.comment, turn)
-        for column in shown.columns
-    )
-    return f"{_name(shown.name)}({', '.join(columns)}){_comment(shown.comment, turn)}"
+    columns = []
+    for column in shown.columns:
+        unread = Sample(declared_kind(column, turn.snapshot.engine.dialect))
+        text = _column_text(shown, column, samples.get(column.name, unread), turn)
+        columns.append(text + _comment(column.comment, turn))
+    name = _table_name(shown.name, turn.catalog)
+    return f"{name}({', '.join(columns)}){_comment(shown.comment, turn)}"
 
 
 def _column_text(table: Table, column: Column, sample: Sample, turn: Turn) -> str:
-    text = f"{_name(column.name)} {sample.kind}{' pk' if column.primary_key else ''}"
+    dialect = turn.catalog.dialect
+    text = f"{_name(column.name, dialect)} {sample.kind}{' pk' if column.primary_key else ''}"
     if target := turn.catalog.referenced(table.name, column.name):
-        return f"{text} -> {'.'.join(map(_name, target))}"
-    values = [literal(value) for value in sample.values[:FEW] if len(str(value)) <= LONGEST_SAMPLE]
+        return f"{text} -> {_column_name(*target, turn.catalog)}"
+    values = [literal(v, dialect) for v in sample.values[:FEW] if len(str(v)) <= LONGEST_SAMPLE]
     if values and sample.few and sample.kind in ("text", "bool"):
         return f"{text} [{','.join(values)}]"
     if values and sample.kind == "date":
@@ -77,8 +85,19 @@ def _comment(comment: str, turn: Turn) -> str:
     return f" /* {comment} */" if comment and turn.settings.uses("comments") else ""
 
 
-def _name(name: str) -> str:
-    return quote(clip(name, LONGEST_NAME))
+def _name(name: str, dialect: str = "sqlite") -> str:
+    return quote(clip(name, LONGEST_NAME), dialect)
+
+
+def _table_name(name: str, catalog: Catalog) -> str:
+    table = catalog.table(name)
+    if table and len(name) <= LONGEST_NAME:
+        return shown_name(table, catalog)
+    return _name(name, catalog.dialect)
+
+
+def _column_name(table: str, column: str, catalog: Catalog) -> str:
+    return f"{_table_name(table, catalog)}.{_name(column, catalog.dialect)}"
 
 
 def _cell(value: object) -> str:

@@ -1,7 +1,7 @@
 """Numbers and dates that are stored as text, as after an import from CSV.
 
-SQLite compares such numbers letter by letter, so that 9.5 is above 1200, and its date functions
-give NULL for anything but ISO dates. Both run without an error.
+Engines compare such numbers letter by letter, so that 9.5 is above 1200, and SQLite's date
+functions give NULL for anything but ISO dates. Both run without an error.
 """
 
 import re
@@ -33,12 +33,12 @@ def check_storage(tree: exp.Expr, turn: Turn) -> tuple[list[str], list[str]]:
         if is_ordered and _all_match(NUMBER, values):
             bounds = [bound.name for bound in parent.find_all(exp.Literal)]
             if _sorts_differently([*values, *filter(NUMBER.fullmatch, bounds)]):
-                node.replace(_as_number(node))
+                node.replace(_as_number(node, turn.catalog.dialect))
                 changes.append(f"{name} holds numbers as text, so it is read as a number.")
         elif _all_match(YEAR_LAST, values) or (is_taken_apart and _all_match(YEAR_FIRST, values)):
-            doubts.append(
-                f"{name} holds dates like {literal(values[0])}, and SQLite needs YYYY-MM-DD."
-            )
+            reader = "SQLite" if turn.snapshot.engine.dialect == "sqlite" else "the query"
+            example = literal(values[0])
+            doubts.append(f"{name} holds dates like {example}, and {reader} needs YYYY-MM-DD.")
     return list(dict.fromkeys(changes)), list(dict.fromkeys(doubts))
 
 
@@ -56,7 +56,8 @@ def _sorts_differently(texts: list[str]) -> bool:
     return numbers != sorted(numbers)
 
 
-def _as_number(column: exp.Column) -> exp.Expr:
+def _as_number(column: exp.Column, dialect: str) -> exp.Expr:
     """An empty cell is a missing number, not a zero."""
     present = exp.Nullif(this=column.copy(), expression=exp.Literal.string(""))
-    return exp.cast(present, "decimal")
+    # The DECIMAL of MySQL and DuckDB would round.
+    return exp.cast(present, "decimal" if dialect in ("sqlite", "postgres") else "double")

@@ -7,6 +7,7 @@ from sqlparley.agent.turn import Turn
 from sqlparley.linking.values import ValueMatch
 from sqlparley.sql.filters import TextFilter, text_filters
 from sqlparley.sql.spelling import literal, qualified
+from sqlparley.sql.stored_names import use_stored_names
 from sqlparley.text import clip, fold
 
 MOST_CHECKED = 12
@@ -31,7 +32,9 @@ def check_values(tree: exp.Expr, turn: Turn) -> tuple[list[str], list[str]]:
             )
             test.node.set("table", exp.to_identifier(label.table))
             test.node.set("this", exp.to_identifier(label.column))
+            test.node.set("db", None)
             test.literal.set("this", label.value)
+            use_stored_names(tree, turn.catalog)
         elif spellings == []:
             doubts.append(_doubt(test, turn))
         elif spellings and spellings[0] != test.text:

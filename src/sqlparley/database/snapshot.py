@@ -5,14 +5,17 @@ import time
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
 from typing import Any, Literal
 
 from sqlparley.database.engine import Engine, Limits, Result
 from sqlparley.database.short_forms import other_forms, spelling_key
 from sqlparley.errors import QueryError
+from sqlparley.sql import probes
 from sqlparley.sql.catalog import Catalog, Column, Table
 from sqlparley.sql.inferred_keys import with_inferred_keys
-from sqlparley.sql.spelling import always_quote, literal
+from sqlparley.sql.translation import kinds
 from sqlparley.text import final_sign, fold
 
 Kind = Literal["text", "int", "real", "bool", "date"]
@@ -30,6 +33,13 @@ TYPE_WORDS: dict[Kind, tuple[str, ...]] = {
     "int": ("int",),
     "real": ("real", "floa", "doub", "dec", "num", "money"),
 }
+NATIVE_KINDS: dict[kinds.Kind, Kind] = {
+    kinds.Kind.BOOL: "bool",
+    **dict.fromkeys(kinds.NUMBERS, "real"),
+    **dict.fromkeys(kinds.INTEGERS, "int"),
+    **dict.fromkeys(kinds.MOMENTS, "date"),
+}
+BINARY = re.compile("blob|bytea|binary|geometry|geography")
 
 
 @dataclass(frozen=True)
@@ -76,16 +86,21 @@ class Snapshot:
         sample = self.samples(table)[column.name]
         if text in sample.values:
             return [text]
-        name, source = always_quote(column.name), always_quote(table.name)
+        dialect = self.engine.dialect
+        if dialect != "sqlite" and sample.kind != "text":
+            # '1.50' may be stored as 1.5, and 'yes' as true, but a word is no number.
+            return [] if sample.kind in ("int", "real") and not re.search(r"\d", text) else None
         # The engine decides what is equal: a column may ignore case, or hold numbers.
-        exact = self._probe(f"select 1 from {source} where {name} = {literal(text)}")
-        if exact is None or exact.rows:
-            return [text] if exact else None
+        exact = self._probe(probes.holding(table, column, [text], 1, dialect))
+        if exact is None:
+            return None
+        if exact.rows:
+            return [text if dialect == "sqlite" else str(exact.rows[0][0])]
         alike = self.variants(table, column, text)
         if alike or sample.complete:
             return alike or _other_name(table, column, sample, text)
         found = self._probe(
-            f"select {name} from {source} where lower(trim({name})) = lower(trim({literal(text)}))"
+            probes.holding_in_any_case(table, column, [text], 1, dialect, trim=True)
         )
         if found is None:
             return None
@@ -102,19 +117,14 @@ class Snapshot:
     ) -> list[str] | None:
         """Those of `texts` that any row holds, in any letter case, as they are stored.
         None if nothing could be found out by `deadline`, a time on the monotonic clock."""
-        name, source = always_quote(column.name), always_quote(table.name)
         cases = {case for t in texts for case in (t, t.lower(), t.upper(), t.title())}
-        lowered = ", ".join(f"lower({literal(text)})" for text in sorted(texts))
         found: list[str] | None = None
         # An index can answer the first test however large the table is.
-        for test in (
-            f"{name} in ({', '.join(map(literal, sorted(cases)))})",
-            f"lower({name}) in ({lowered})",
-        ):
+        for probe, wanted in ((probes.holding, cases), (probes.holding_in_any_case, texts)):
             if found or (seconds := deadline - time.monotonic()) <= 0:
                 break
-            sql = f"select distinct {name} from {source} where {test} limit {MOST_FOUND}"
             try:
+                sql = probe(table, column, sorted(wanted), MOST_FOUND, self.engine.dialect)
                 rows = self.engine.execute(sql, Limits(seconds, MOST_FOUND)).rows
             except QueryError:
                 break
@@ -123,46 +133,64 @@ class Snapshot:
 
     def _probe(self, sql: str) -> Result | None:
         try:
-            return self.engine.execute(f"{sql} limit 1", Limits(PROBE_SECONDS, rows=1))
+            return self.engine.execute(sql, Limits(PROBE_SECONDS, rows=1))
         except QueryError:
             return None
 
     def _read_samples(self, table: Table) -> dict[str, Sample]:
-        samples = {column.name: Sample(declared_kind(column)) for column in table.columns}
-        wanted = [c for c in table.columns if _worth_sampling(c)]
+        dialect = self.engine.dialect
+        samples = {column.name: Sample(declared_kind(column, dialect)) for column in table.columns}
+        wanted = [c for c in table.columns if _worth_sampling(c, dialect)]
         if not wanted:
             return samples
-        names = ", ".join(always_quote(column.name) for column in wanted)
         limits = Limits(PROBE_SECONDS, min(SAMPLE_ROWS, SAMPLE_CELLS // len(wanted)), LONGEST_VALUE)
         try:
-            result = self.engine.execute(f"select {names} from {always_quote(table.name)}", limits)
+            sql = probes.first_rows(table, wanted, limits.rows + 1, dialect)
+            result = self.engine.execute(sql, limits)
         except QueryError as error:
             self.warnings.append(f"The values of {table.name} could not be sampled: {error}")
             return samples
         for place, column in enumerate(wanted):
-            counts = Counter(row[place] for row in result.rows)
-            samples[column.name] = _sample(column, counts, whole=not result.truncated)
+            counts = Counter(_plain(row[place]) for row in result.rows)
+            samples[column.name] = _sample(column, counts, dialect, whole=not result.truncated)
         return samples
 
 
-def declared_kind(column: Column) -> Kind:
+def declared_kind(column: Column, dialect: str = "sqlite") -> Kind:
+    """In SQLite a type's name is free text. Elsewhere `appointment_status` is no integer."""
+    if dialect != "sqlite":
+        return NATIVE_KINDS.get(kinds.kind_of_type(column.type), "text")
     declared = column.type.lower()
     matching = (kind for kind, parts in TYPE_WORDS.items() if any(p in declared for p in parts))
     return next(matching, "text")
 
 
-def _worth_sampling(column: Column) -> bool:
-    return declared_kind(column) not in ("int", "real") and "blob" not in column.type.lower()
+def _worth_sampling(column: Column, dialect: str) -> bool:
+    declared = column.type.lower()
+    is_binary = "blob" in declared if dialect == "sqlite" else BINARY.search(declared)
+    return declared_kind(column, dialect) not in ("int", "real") and not is_binary
 
 
-def _sample(column: Column, counts: Counter[Any], *, whole: bool) -> Sample:
+def _plain(value: object) -> object:
+    """As SQLite would hold it, so that a prompt is the same on every engine. Booleans stay."""
+    if value is None or isinstance(value, str | bytes | int | float):
+        return value
+    if isinstance(value, datetime):
+        return value.replace(microsecond=0, tzinfo=None).isoformat(" ")
+    if isinstance(value, list | tuple | dict):
+        return b""  # like bytes, nothing that a filter could be equal to
+    return float(value) if isinstance(value, Decimal) else str(value)
+
+
+def _sample(column: Column, counts: Counter[Any], dialect: str, *, whole: bool) -> Sample:
     del counts[None], counts[""]
     usable = [value for value in counts if _is_showable(value)]
     usable.sort(key=lambda value: (counts[value], isinstance(value, str), value), reverse=True)
     repeats = counts.total() >= 2 * len(counts) > 0
     complete = whole and len(usable) == len(counts)
     few = repeats and len(counts) <= FEW
-    return Sample(_kind(column, usable), tuple(usable), repeats, few, complete, partial=not whole)
+    kind = _kind(column, usable, dialect)
+    return Sample(kind, tuple(usable), repeats, few, complete, partial=not whole)
 
 
 def _other_name(table: Table, column: Column, sample: Sample, text: str) -> list[str]:
@@ -181,13 +209,13 @@ def _is_showable(value: object) -> bool:
     return not isinstance(value, bytes)
 
 
-def _kind(column: Column, values: list[Any]) -> Kind:
+def _kind(column: Column, values: list[Any], dialect: str) -> Kind:
     texts = [value for value in values[:20] if isinstance(value, str)]
     if texts and all(map(ISO_DATE.match, texts)):
         return "date"
     if values and not texts and not column.type:  # as in a view's computed column
         return "int" if all(isinstance(value, int) for value in values) else "real"
-    return declared_kind(column)
+    return declared_kind(column, dialect)
 
 
 def _loosely(text: str) -> tuple[str, str]:

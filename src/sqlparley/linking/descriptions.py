@@ -9,9 +9,9 @@ from sqlparley.database.engine import Engine, Limits
 from sqlparley.errors import ModelError, QueryError
 from sqlparley.linking.comment_file import TABLE_ITSELF, Notes
 from sqlparley.models.protocol import Message, Model, Request, estimate_tokens
+from sqlparley.sql import probes
 from sqlparley.sql.catalog import Table
 from sqlparley.sql.comments import comment_text
-from sqlparley.sql.spelling import always_quote
 from sqlparley.text import clip
 
 ROWS = Limits(seconds=2.0, rows=10)
@@ -34,7 +34,7 @@ def structure_key(table: Table) -> str:
 def ask_for_comments(table: Table, engine: Engine, model: Model, *, rows: bool) -> dict[str, str]:
     """By lower-case name. Raises ModelError if the model fails or writes nothing usable."""
     columns = {column.name: column.type for column in table.columns[:MOST_COLUMNS]}
-    sample = _rows(table, list(columns), engine) if rows else []
+    sample = _rows(table, engine) if rows else []
     while sample and estimate_tokens(json.dumps(sample)) > model.traits.context_tokens // 4:
         sample.pop()
     facts = json.dumps(
@@ -75,10 +75,10 @@ def add_to_cache(path: Path, notes: Notes) -> None:
     draft.replace(path)
 
 
-def _rows(table: Table, names: list[str], engine: Engine) -> list[list[str | None]]:
-    source = f"{', '.join(map(always_quote, names))} from {always_quote(table.name)}"
+def _rows(table: Table, engine: Engine) -> list[list[str | None]]:
     try:
-        rows = engine.execute(f"select {source} limit {ROWS.rows}", ROWS).rows
+        sql = probes.first_rows(table, table.columns[:MOST_COLUMNS], ROWS.rows, engine.dialect)
+        rows = engine.execute(sql, ROWS).rows
     except QueryError:
         return []
     return [[None if v is None else clip(str(v), LONGEST_CELL) for v in row] for row in rows]

@@ -36,10 +36,10 @@ def focus(
         return best + COVER_WEIGHT * cover
 
     group = max(groups, key=merit)
-    uncovered = asked - {word for table in group for word in stems(table)}
+    uncovered = asked - {word for table in group for word in stems(catalog.short_name(table))}
     found = {match.phrase for match in links.values if match.table in group}
     adding = {match.table for match in links.values if match.phrase not in found}
-    adding |= {table for table in links.kept if uncovered.intersection(stems(table))}
+    adding |= {t for t in links.kept if uncovered.intersection(stems(catalog.short_name(t)))}
     chosen = {*group, *have, *(t for t in adding if links.table_scores.get(t, 0) > LIKELY)}
     kept = {table: columns for table, columns in links.kept.items() if table in chosen}
     members = [table for table in catalog.tables if table.name in group]

@@ -25,10 +25,10 @@ SOUND_ALIKE = str.maketrans("zky", "sci")
 class Field:
     """A text column, and what its values are like."""
 
-    def __init__(self, table: str, column: str, sample: Sample) -> None:
-        self.table, self.column, self.sample = table, column, sample
+    def __init__(self, table: Table, column: str, sample: Sample) -> None:
+        self.table, self.column, self.sample = table.name, column, sample
         self.stems = frozenset(stems(column))
-        self.table_stems = frozenset(stems(table))
+        self.table_stems = frozenset(stems(table.stored_name))
         self.labels = self.stems - self.table_stems - {"name"}
         # A short list, or one whose values recur, rather than titles or names.
         self.is_category = sample.repeats or len(sample.values) <= MOST_CATEGORIES
@@ -53,7 +53,7 @@ class ValueIndex:
     def __init__(self, snapshot: Snapshot, table: Table) -> None:
         self._snapshot, self._table = snapshot, table
         samples = snapshot.samples(table).items()
-        self._fields = [Field(table.name, name, s) for name, s in samples if s.kind == "text"]
+        self._fields = [Field(table, name, s) for name, s in samples if s.kind == "text"]
         self._by_key: dict[str, list[Stored]] = defaultdict(list)
         # A slip seldom hits the first letter, and it keeps each search small.
         self._by_first_letter: dict[str, list[str]] = defaultdict(list)

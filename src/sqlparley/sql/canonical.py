@@ -6,6 +6,7 @@ from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.joins import shorten
 from sqlparley.sql.scopes import Scopes, Source, output_aliases, own_columns, own_select
 from sqlparley.sql.spelling import spell
+from sqlparley.sql.stored_names import use_stored_names
 
 
 def canonical(tree: exp.Expr, catalog: Catalog, *, short: bool = False) -> str:
@@ -16,6 +17,9 @@ def canonical(tree: exp.Expr, catalog: Catalog, *, short: bool = False) -> str:
     _rename(tree, Scopes(tree, catalog))
     if short:
         shorten(tree, catalog)
+    if catalog.dialect == "sqlite":
+        _drop_needless_schemas(tree, catalog)
+    use_stored_names(tree, catalog)
     return spell(tree, catalog.dialect)
 
 
@@ -45,6 +49,8 @@ def _rename(tree: exp.Expr, scopes: Scopes) -> None:
             labels[source] = f"t{len(labels) + 1}" if needs_aliases else source.table.name
             alias = exp.TableAlias(this=exp.to_identifier(labels[source]))
             source.node.set("this", exp.to_identifier(source.table.name))
+            if source.table.schema:
+                source.node.set("db", None)
             source.node.set("alias", alias if needs_aliases else None)
     for column, owner in columns:
         if owner and owner.table:
@@ -52,3 +58,11 @@ def _rename(tree: exp.Expr, scopes: Scopes) -> None:
                 column.set("this", exp.to_identifier(stored.name))
             qualify = needs_aliases or len(scopes.sources(owner.select)) > 1
             column.set("table", exp.to_identifier(labels[owner]) if qualify else None)
+            column.set("db", None)
+
+
+def _drop_needless_schemas(tree: exp.Expr, catalog: Catalog) -> None:
+    for node in tree.find_all(exp.Table, exp.Column):
+        part = "this" if isinstance(node, exp.Table) else "table"
+        if (name := catalog.short_name(node.text(part))) != node.text(part):
+            node.set(part, exp.to_identifier(name))

@@ -1,7 +1,12 @@
-"""A database's structure as plain values. Names are looked up without regard to letter case."""
+"""A database's structure as plain values. Letter case counts only if it tells names apart."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+
+ENGINE_SCHEMAS = frozenset(
+    {"information_schema", "mysql", "performance_schema", "pg_catalog", "sys", "system"}
+)
 
 
 @dataclass(frozen=True)
@@ -41,11 +46,11 @@ class Table:
         return self.name.removeprefix(f"{self.schema}.") if self.schema else self.name
 
     def column(self, name: str) -> Column | None:
-        return self._columns.get(name.lower())
+        return self._columns.get(name) or self._columns.get(name.lower())
 
     @cached_property
     def _columns(self) -> dict[str, Column]:
-        return {column.name.lower(): column for column in self.columns}
+        return {c.name.lower(): c for c in self.columns} | {c.name: c for c in self.columns}
 
 
 @dataclass(frozen=True)
@@ -57,8 +62,20 @@ class Catalog:
     warnings: tuple[str, ...] = ()
     """One line for each table or view that could not be read."""
 
-    def table(self, name: str) -> Table | None:
-        return self._tables.get(name.lower())
+    def table(self, name: str, schema: str = "") -> Table | None:
+        """A bare name also finds a table of another schema, if no other table is called so."""
+        full = f"{schema}.{name}" if schema else name
+        table = self._tables.get(full) or self._tables.get(full.lower())
+        if table or not schema or schema.lower() in self._schemas:
+            return table
+        table = self.table(name)  # the default schema, whose name is not known
+        return table if table and not table.schema else None
+
+    def short_name(self, name: str) -> str:
+        """A table's name, without its schema unless that tells it from another."""
+        table = self.table(name)
+        is_enough = table and table.schema and self.table(table.stored_name) is table
+        return table.stored_name if table and is_enough else name
 
     @cached_property
     def column_count(self) -> int:
@@ -88,7 +105,13 @@ class Catalog:
 
     @cached_property
     def _tables(self) -> dict[str, Table]:
-        return {table.name.lower(): table for table in self.tables}
+        counts = Counter(table.stored_name.lower() for table in self.tables)
+        bare = {t.stored_name.lower(): t for t in self.tables if counts[t.stored_name.lower()] == 1}
+        return bare | {t.name.lower(): t for t in self.tables} | {t.name: t for t in self.tables}
+
+    @cached_property
+    def _schemas(self) -> frozenset[str]:
+        return ENGINE_SCHEMAS | {table.schema.lower() for table in self.tables}
 
     @cached_property
     def _keys(self) -> dict[str, list[ForeignKey]]:

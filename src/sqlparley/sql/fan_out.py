@@ -27,10 +27,11 @@ def newly_counted(before: exp.Expr, after: exp.Expr, catalog: Catalog) -> list[s
     ):
         return []
     scopes = Scopes(after, catalog)
-    named = {node.name.lower() for node in before.find_all(exp.Table)}
-    named |= {column.table.lower() for column in before.find_all(exp.Column)}
+    written = [scopes.table(node) for node in before.find_all(exp.Table)]
+    written += map(scopes.named, before.find_all(exp.Column))
+    named = {table.name for table in written if table}
     tables = [source.table.name for source in scopes.sources(after) if source.table]
-    child = _repeating_table([t for t in tables if t.lower() in named], after, scopes, catalog)
+    child = _repeating_table([t for t in tables if t in named], after, scopes, catalog)
     return [child] if child else []
 
 

@@ -6,7 +6,9 @@ from sqlglot import exp
 
 from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.scopes import Scopes
+from sqlparley.sql.spelling import spell
 
+NAMELESS = "?column?"  # PostgreSQL's
 AGGREGATES: dict[type, str] = {exp.Sum: "total", exp.Avg: "average", exp.Min: "min", exp.Max: "max"}
 PERIODS = {
     **{"%Y": "year", "%m": "month", "%Y-%m": "month", "%d": "day", "%Y-%m-%d": "day"},
@@ -21,8 +23,7 @@ def headings(tree: exp.Expr, reported: list[str], catalog: Catalog) -> list[str]
     if len(items) != len(reported) or any(item.is_star for item in items):
         return reported
     names = [
-        name if isinstance(item, exp.Column | exp.Alias) else _describe(item) or name
-        for item, name in zip(items, reported, strict=True)
+        _heading(item, name, catalog.dialect) for item, name in zip(items, reported, strict=True)
     ]
     scopes, repeats = Scopes(tree, catalog), Counter(names)
     for place, item in enumerate(items):
@@ -32,11 +33,21 @@ def headings(tree: exp.Expr, reported: list[str], catalog: Catalog) -> list[str]
     return names
 
 
+def _heading(item: exp.Expr, reported: str, dialect: str) -> str:
+    if isinstance(item, exp.Column | exp.Alias):
+        return reported
+    return _describe(item) or (spell(item, dialect) if reported == NAMELESS else reported)
+
+
 def _describe(node: exp.Expr) -> str | None:
     if isinstance(node, exp.Column | exp.Literal):
         return node.name
     if isinstance(node, exp.Paren | exp.Round | exp.Cast | exp.Nullif):
         return _describe(node.this)
+    if isinstance(node, exp.Extract):
+        return node.name.lower()
+    if isinstance(node, exp.TimestampTrunc | exp.DateTrunc):
+        return node.text("unit").lower()
     if isinstance(node, exp.TimeToStr):
         return PERIODS.get(node.text("format"))
     if isinstance(node, exp.Distinct) and len(node.expressions) == 1:

@@ -6,6 +6,7 @@ A wrong key gives a wrong answer that looks right, so a column with two readings
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from sqlparley.sql.catalog import Catalog, Column, ForeignKey, Table
 from sqlparley.text import words
@@ -69,7 +70,8 @@ class Targets:
     """Each table's identifying column, under every name by which another table may mean it."""
 
     def __init__(self, tables: tuple[Table, ...]) -> None:
-        self._names = {table.name: _name(table.name) for table in tables}
+        self._names = {table.name: _name(table.stored_name) for table in tables}
+        self._schemas = {table.name: table.schema for table in tables}
         self._own: dict[str, Column] = {}
         self._by_table: dict[str, list[Target]] = defaultdict(list)
         self._by_column: dict[str, list[Target]] = defaultdict(list)
@@ -95,6 +97,7 @@ class Targets:
         found = self._named(table, subject, column) if subject else []
         if not found and loosely and not is_own:
             found = self._by_column.get("".join(name), []) or self._in_role(table, name, column)
+        found = [target for target in found if self._is_beside(target, table)] or found
         if len(found) != 1:
             return None
         if found[0].table == table.name and (is_own or SELF_WORDS.isdisjoint(subject)):
@@ -109,10 +112,18 @@ class Targets:
         own = self._names[table.name]
         prefixes = [own[:size] for size in range(min(len(own), LONGEST_PREFIX) + 1)]
         things = dict.fromkeys(_thing((*prefix, *subject)) for prefix in prefixes)
-        found = [target for thing in things for target in self._by_table.get(thing, [])[:3]]
+        found = [target for thing in things for target in self._nearest(thing, table)]
         others = [target for target in found if target.table != table.name]
         found = [target for target in others or found if _same_kind_of_key(column, target.column)]
         return [t for t in found if t.column.name.lower() == column.name.lower()] or found
+
+    def _nearest(self, thing: str, table: Table) -> list[Target]:
+        """Three are enough to see a tie. Each schema may have its own table of one name."""
+        named = self._by_table.get(thing, [])
+        return list(islice((t for t in named if self._is_beside(t, table)), 3)) or named[:3]
+
+    def _is_beside(self, target: Target, table: Table) -> bool:
+        return self._schemas[target.table] == table.schema
 
     def _in_role(self, table: Table, name: Name, column: Column) -> list[Target]:
         """billing_address_id, home_team_id, parent_id."""

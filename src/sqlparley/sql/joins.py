@@ -12,6 +12,7 @@ from sqlglot import exp
 from sqlparley.sql.catalog import Catalog, ForeignKey
 from sqlparley.sql.paths import Hop, Route, connect
 from sqlparley.sql.scopes import Scopes, own_columns, source_nodes
+from sqlparley.sql.stored_names import use_stored_names
 
 Labels = dict[str, str]
 """The stored tables of one SELECT, and what the query calls each."""
@@ -35,10 +36,11 @@ def expand(tree: exp.Expr, catalog: Catalog, *, commas: bool = True) -> None:
                 have = first
         aliases = {node.alias_or_name.lower() for node in source_nodes(select)}
         named = (
-            catalog.table(c.table) for c in own_columns(select) if c.table.lower() not in aliases
+            scopes.named(c) for c in own_columns(select) if c.db or c.table.lower() not in aliases
         )
         wanted += [table.name for table in named if table]
         _add_joins(select, connect(catalog, have, wanted).hops, have)
+    use_stored_names(tree, catalog)
 
 
 def shorten(tree: exp.Expr, catalog: Catalog) -> None:
@@ -69,7 +71,7 @@ def rebuild(tree: exp.Expr, catalog: Catalog) -> None:
             for column in own_columns(select)
             if not column.find_ancestor(exp.Join)
             and not scopes.source(column)
-            and (table := catalog.table(column.table))
+            and (table := scopes.named(column))
         ]
         keys = [written_key(join, scopes, catalog) for join in joins]
         stored = all(source.table for source in scopes.sources(select))
@@ -79,6 +81,7 @@ def rebuild(tree: exp.Expr, catalog: Catalog) -> None:
             _rejoin(select, labels, missing, scopes, catalog)
         else:
             _add_joins(select, connect(catalog, labels, missing).hops, labels)
+    use_stored_names(tree, catalog)
 
 
 def contradicts_keys(tree: exp.Expr, catalog: Catalog) -> bool:

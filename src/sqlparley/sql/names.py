@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from rapidfuzz import fuzz, process, utils
 from sqlglot import exp
 
-from sqlparley.sql.catalog import Catalog, Table
+from sqlparley.sql.catalog import ENGINE_SCHEMAS, Catalog, Table
+from sqlparley.sql.keywords import reserved
 from sqlparley.sql.scopes import Scopes, output_aliases, own_select
-from sqlparley.sql.spelling import qualified, quote
+from sqlparley.sql.spelling import quote, quote_table
 from sqlparley.text import clip
 
 Proposal = Mapping[str, Sequence[str]]
 """Tables, each with the columns that are needed from it."""
 
-ENGINE_TABLES = ("sqlite_", "pragma_")
+ENGINE_TABLES = {"sqlite": ("sqlite_", "pragma_"), "postgres": ("pg_",), "mysql": ("dual",)}
+ENGINE_TABLES["duckdb"] = ("duckdb_", "pg_", "sqlite_", "pragma_")
 SUGGESTIONS = 3
 
 
@@ -47,9 +49,9 @@ def unknown_in_query(tree: exp.Expr, catalog: Catalog) -> list[UnknownName]:
     """Only names that are certainly wrong; the engine judges the rest."""
     scopes = Scopes(tree, catalog)
     unknown = [
-        _unknown_table(node.name, catalog)
+        _unknown_table(".".join(filter(None, (node.db, node.name))), catalog)
         for node in tree.find_all(exp.Table)
-        if _is_stored_name(node, scopes) and not scopes.table(node)
+        if _is_stored_name(node, scopes, catalog.dialect) and not scopes.table(node)
     ]
     for column in unknown_columns(tree, scopes):
         source = scopes.source(column)
@@ -73,16 +75,24 @@ def used_schema(tree: exp.Expr, catalog: Catalog) -> dict[str, list[str]]:
     return used
 
 
+def shown_name(table: Table, catalog: Catalog) -> str:
+    """As a model should write it. The embedded one knows no schemas, so it gets a single name."""
+    if catalog.dialect == "sqlite":
+        return quote(catalog.short_name(table.name))
+    return quote_table(table, catalog.dialect)
+
+
 def describe(proposal: Proposal) -> str:
     return ", ".join(f"{table}({', '.join(columns)})" for table, columns in proposal.items())
 
 
-def _is_stored_name(node: exp.Table, scopes: Scopes) -> bool:
+def _is_stored_name(node: exp.Table, scopes: Scopes, dialect: str) -> bool:
     return (
         isinstance(node.this, exp.Identifier)
         and node.arg_key != "indexed"
         and not scopes.is_cte(node)
-        and not node.name.lower().startswith(ENGINE_TABLES)
+        and not node.name.lower().startswith(ENGINE_TABLES.get(dialect, ()))
+        and node.db.lower() not in ENGINE_SCHEMAS
     )
 
 
@@ -90,6 +100,14 @@ def _is_unknown(column: exp.Column, scopes: Scopes) -> bool:
     if source := scopes.source(column):
         return bool(source.table and not column.is_star and not _has(source.table, column.name))
     select = own_select(column)
+    # Beyond SQLite a bare name may be a whole row, as in to_json(t), or a word such as `user`.
+    if not column.table and scopes.dialect != "sqlite":
+        names = {source.node.alias_or_name.lower() for source in scopes.visible(column)}
+        is_word = not column.this.args.get("quoted") and column.name.lower() in reserved(
+            scopes.dialect
+        )
+        if is_word or column.name.lower() in names:
+            return False
     # An unnamed source, such as joins in parentheses, may hide the table that is meant.
     if select is None or any(not source.alias for source in scopes.visible(column)):
         return False
@@ -106,17 +124,16 @@ def _has(table: Table, column: str) -> bool:
 
 
 def _unknown_table(name: str, catalog: Catalog) -> UnknownName:
-    choices = {quote(table.name): table.name for table in catalog.tables}
+    choices = {shown_name(table, catalog): table.stored_name for table in catalog.tables}
     return UnknownName("table", name, tuple(_nearest(name, choices)))
 
 
 def _unknown_column(prefix: str, name: str, tables: list[Table], catalog: Catalog) -> UnknownName:
-    elsewhere = (
-        qualified(table.name, column.name)
-        for table in catalog.tables
-        if (column := table.column(name))
-    )
-    own = {qualified(t.name, column.name): column.name for t in tables for column in t.columns}
+    def shown(table: Table, column: str) -> str:
+        return f"{shown_name(table, catalog)}.{quote(column, catalog.dialect)}"
+
+    elsewhere = (shown(t, column.name) for t in catalog.tables if (column := t.column(name)))
+    own = {shown(t, column.name): column.name for t in tables for column in t.columns}
     near = dict.fromkeys([*_nearest(name, own), *elsewhere])
     return UnknownName("column", f"{prefix}.{name}" if prefix else name, tuple(near)[:SUGGESTIONS])
 

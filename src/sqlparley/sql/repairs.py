@@ -6,7 +6,7 @@ from sqlparley.sql import joins
 from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.names import unknown_columns
 from sqlparley.sql.paths import connect
-from sqlparley.sql.scopes import Scopes, own_columns, own_select
+from sqlparley.sql.scopes import Scopes, Source, own_columns, own_select
 from sqlparley.text import words
 
 MOST_OWNERS = 200
@@ -14,7 +14,7 @@ MOST_OWNERS = 200
 
 def repair_joins(tree: exp.Expr, catalog: Catalog) -> exp.Expr:
     tree = tree.copy()
-    for repair in (_respell_columns, _qualify_columns, _move_misplaced_columns, joins.rebuild):
+    for repair in (_respell_columns, qualify_columns, _move_misplaced_columns, joins.rebuild):
         repair(tree, catalog)
     return tree
 
@@ -43,15 +43,16 @@ def _move_misplaced_columns(tree: exp.Expr, catalog: Catalog) -> None:
     """Only where a single table can be meant. If it is not in FROM yet, the rebuild adds it."""
     scopes = Scopes(tree, catalog)
     for column in unknown_columns(tree, scopes):
-        select, named = own_select(column), catalog.table(column.table)
+        select, named = own_select(column), scopes.named(column)
         if not select or column.find_ancestor(exp.Join) or (named and named.column(column.name)):
             continue
         sources = [s for s in scopes.sources(select) if s.table and s.table.column(column.name)]
-        owners = [source.node.alias_or_name for source in sources]
+        owners = [_label(source) for source in sources]
         have = [source.table.name for source in scopes.sources(select) if source.table]
         owners = owners or _owners(column.name, have, catalog)
         if len(owners) == 1:
             column.set("table", exp.to_identifier(owners[0]))
+            column.set("db", None)
 
 
 def _owners(name: str, have: list[str], catalog: Catalog) -> list[str]:
@@ -63,7 +64,7 @@ def _owners(name: str, have: list[str], catalog: Catalog) -> list[str]:
     return owners[:1] if len(identities) == 1 and None not in identities else owners
 
 
-def _qualify_columns(tree: exp.Expr, catalog: Catalog) -> None:
+def qualify_columns(tree: exp.Expr, catalog: Catalog) -> None:
     """Pins each column to its table, so that a join added later cannot make it ambiguous."""
     scopes = Scopes(tree, catalog)
     for select in tree.find_all(exp.Select):
@@ -71,4 +72,9 @@ def _qualify_columns(tree: exp.Expr, catalog: Catalog) -> None:
         for column in own_columns(select):
             source = scopes.source(column)
             if source and source.table and not column.table and column.name.lower() not in aliases:
-                column.set("table", exp.to_identifier(source.node.alias_or_name))
+                column.set("table", exp.to_identifier(_label(source)))
+
+
+def _label(source: Source) -> str:
+    has_schema = source.table and source.table.schema and not source.node.alias
+    return source.table.name if source.table and has_schema else source.node.alias_or_name

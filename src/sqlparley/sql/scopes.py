@@ -18,26 +18,36 @@ class Source:
 
     @property
     def alias(self) -> str:
-        return self.node.alias_or_name.lower()
+        """Tables of one name in two schemas differ in it."""
+        return (self.node.alias or (self.table.name if self.table else self.node.name)).lower()
 
 
 class Scopes:
     """Resolves the names of one tree. Make a new one after changing a FROM clause."""
 
     def __init__(self, tree: exp.Expr, catalog: Catalog) -> None:
-        self._ctes = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
-        self._catalog = catalog
+        self._ctes = {cte.alias.lower(): cte for cte in tree.find_all(exp.CTE)}
+        self._catalog, self.dialect = catalog, catalog.dialect
         self._sources = {
             id(select): [Source(node, select, self.table(node)) for node in source_nodes(select)]
             for select in tree.find_all(exp.Select)
         }
 
     def is_cte(self, node: exp.Expr) -> bool:
-        return isinstance(node, exp.Table) and not node.db and node.name.lower() in self._ctes
+        return self.cte(node) is not None
+
+    def cte(self, node: exp.Expr) -> exp.CTE | None:
+        is_bare = isinstance(node, exp.Table) and not node.db
+        return self._ctes.get(node.name.lower()) if is_bare else None
 
     def table(self, node: exp.Expr) -> Table | None:
-        stored = isinstance(node, exp.Table) and not self.is_cte(node)
-        return self._catalog.table(node.name) if stored else None
+        if isinstance(node, exp.Table) and not self.is_cte(node):
+            return self._catalog.table(node.name, node.db)
+        return None
+
+    def named(self, column: exp.Column) -> Table | None:
+        """The stored table that a column is qualified with, whether or not it is in FROM."""
+        return self._catalog.table(column.table, column.db)
 
     def sources(self, select: exp.Select) -> list[Source]:
         return self._sources[id(select)]
@@ -52,7 +62,7 @@ class Scopes:
     def source(self, column: exp.Column) -> Source | None:
         """Where a column comes from. A source whose columns are unknown may hold any."""
         if column.table:
-            return next((s for s in self.visible(column) if s.alias == column.table.lower()), None)
+            return self._qualifier(column)
         opaque = None
         for source in self.visible(column):
             if opaque and source.select is not opaque.select:
@@ -68,6 +78,15 @@ class Scopes:
         if source and source.table and (found := source.table.column(column.name)):
             return source.table, found
         return None
+
+    def _qualifier(self, column: exp.Column) -> Source | None:
+        name, table = column.table.lower(), self.named(column)
+        unaliased = [source for source in self.visible(column) if not source.node.alias]
+        if table and column.db:
+            return next((source for source in unaliased if source.table is table), None)
+        by_alias = (source for source in self.visible(column) if source.alias == name)
+        by_stored_name = (s for s in unaliased if s.table and s.table.stored_name.lower() == name)
+        return next(by_alias, None) or next(by_stored_name, None)
 
 
 def source_nodes(select: exp.Select) -> list[exp.Expr]:

@@ -22,9 +22,9 @@ Item = tuple[str, str | None]
 Phrase = tuple[str, ...]
 
 
-def phrases(table: Table) -> list[tuple[Phrase, Phrase]]:
+def phrases(table: Table, label: str = "") -> list[tuple[Phrase, Phrase]]:
     """The words of each item's name and comment. With no comment, a name is put in its table."""
-    name = name_words(table.name)
+    name = name_words(label or table.name)
     topic = name_words(table.comment) if table.comment else name
     found = [(name, topic), (STAR_WORDS, topic + STAR_WORDS)]
     for column in table.columns:
@@ -52,9 +52,8 @@ class Schema:
             for column in (None, STAR, *(column.name for column in table.columns))
         ]
         self.places = {item: place for place, item in enumerate(self.items)}
-        names, comments = zip(
-            *(pair for table in wording or tables for pair in phrases(table)), strict=True
-        )
+        worded = (phrases(table, catalog.short_name(table.name)) for table in wording or tables)
+        names, comments = zip(*(pair for pairs in worded for pair in pairs), strict=True)
         self.words = sorted({word for phrase in (*names, *comments) for word in phrase})
         self.stems = set(map(stem, self.words))
         cache.store(self.words)
@@ -97,17 +96,17 @@ class Schema:
             parents = sum(key.child == table.name for key in keys)
             sizes = (len(self.tables), len(table.columns), parents, len(keys) - parents)
             shared = [math.log1p(size) / 2 for size in sizes]
-            kinds = Counter(map(declared_kind, table.columns))
+            kinds = Counter(declared_kind(column, catalog.dialect) for column in table.columns)
             rows += [[*shared, 1, 0, *(kind in kinds for kind in TYPE_WORDS)], [*shared, 0, 1]]
             for place, column in enumerate(table.columns):
-                name, kind = names[len(rows)], declared_kind(column)
+                name, kind = names[len(rows)], declared_kind(column, catalog.dialect)
                 about = [
                     math.log(namesakes[name]) / 2,
                     1 / len(name),
                     1 / (1 + place),
                     1 / kinds[kind],
                     kind == "text",
-                    not set(name).isdisjoint(name_words(table.name)),
+                    not set(name).isdisjoint(name_words(table.stored_name)),
                     *_key_roles(catalog, table, column),
                 ]
                 rows.append([*shared, 0, 0, *(kind == other for other in TYPE_WORDS), *about])
