@@ -28,7 +28,7 @@ class Ranker:
         self._names: dict[str, list[tuple[str, str | None, float]]] = defaultdict(list)
         for table in self._catalog.tables:
             for column in (None, *(column.name for column in table.columns)):
-                parts = set(stems(column or catalog.short_name(table.name)))
+                parts = set(stems(column or self._catalog.short_name(table.name)))
                 for word in parts:
                     self._names[word].append((table.name, column, 1 / len(parts)))
         self._values = ValueFinder(snapshot, self._names.keys())
