@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import sqlparley
 from sqlparley import UsageError
 from sqlparley.hints import file
 from sqlparley.hints.bank import Example, Hint, Statistics, Strategy
@@ -48,6 +49,29 @@ def test_an_export_is_whole_and_names_no_database_or_user(book_for):
     assert here.list() == before
 
 
+def test_what_was_taught_comes_back_as_the_same_hints(shop):
+    database = sqlparley.connect(shop, user="ana")
+    database.teach(term="Big orders", sql="total > 100", means="worth over 100")
+    database.teach(term="big order", sql="total > 200")
+    database.teach(term="house style", means="Name customers, never their ids.")
+    database.teach(
+        question="Takings in 2024?",
+        sql="select sum(total) from orders where ordered_on like '2024%'",
+    )
+    before, text = database.hints.list(), database.hints.export()
+    assert len(before) >= 3
+    assert database.hints.import_(text) is None
+    database.hints.rollback(0)
+    database.hints.import_(text)
+    assert database.hints.list() == before
+
+
+def test_the_manuals_example_can_be_imported(book):
+    page = (Path(__file__).parents[2] / "docs" / "hint-bank.md").read_text("utf-8")
+    book.import_(page.partition("```toml")[2].partition("```")[0])
+    assert [book.problems(hint) for hint in book.list()] == [{}] * 3
+
+
 def test_importing_is_one_version_and_a_second_time_none(book):
     assert book.import_(TEAM).number == 1
     assert book.import_(TEAM) is None
@@ -58,7 +82,7 @@ def test_importing_is_one_version_and_a_second_time_none(book):
 
 
 def test_a_new_reading_outranks_the_old_which_stays(book):
-    book.import_(term("total > 100"))
+    book.import_(term("total > 100", more="success = 9"))
     book.import_(term("total > 200"))
     book.import_(book.export().replace("orders.total > 200", "total > 300"))
     ranked = [strategy.sql for strategy in book.get("big order").ranked()]

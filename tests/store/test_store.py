@@ -43,6 +43,15 @@ def test_conversations_keep_their_text_and_time(backend, monkeypatch):
     assert store_path().exists() == (backend == "sqlite")
 
 
+def test_accepting_a_correction_replaces_the_turns_query(backend):
+    talks = Conversations("db", None)
+    talks.append("c", [PastTurn("q", "select 1", written="select one")] * 2)
+    talks.accept("c", 0)
+    talks.accept("c", 1, "select 2")
+    turns = [(turn.sql, turn.written, turn.accepted) for turn in talks.load("c")]
+    assert turns == [("select 1", "select one", True), ("select 2", None, True)]
+
+
 def test_a_store_of_the_first_format_keeps_its_conversations():
     with sa.create_engine(f"sqlite:///{store_path()}", poolclass=sa.NullPool).begin() as old:
         settings = config.Config(attributes={"connection": old})
@@ -65,6 +74,15 @@ def test_the_tables_of_another_program_are_left_alone(postgres_url, monkeypatch)
     put(HintStore("db", None), hint("one"))
     assert run_script(postgres_url, "table alembic_version") == [("theirs",)]
     assert run_script(postgres_url, "table sqlparley.alembic_version") == [(opening.FORMAT,)]
+
+
+def test_a_role_with_no_right_to_the_store_is_told_so(postgres_url, monkeypatch):
+    run_script(postgres_url, "create schema sqlparley; create role outsider login password 'pw'")
+    monkeypatch.setenv("SQLPARLEY_STORE", postgres_url.replace("postgres@", "outsider:pw@"))
+    with pytest.raises(UsageError, match="may not use the schema"):
+        HintStore("db", None).visible()
+    run_script(postgres_url, "alter schema sqlparley owner to outsider")
+    assert put(HintStore("db", None), hint("one")).number == 1
 
 
 def test_a_dropped_connection_is_replaced(postgres_url, monkeypatch):

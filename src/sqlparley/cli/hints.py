@@ -77,7 +77,7 @@ def forget(
 def export(
     context: Context,
     db: o.Db,
-    path: Annotated[Path | None, Argument(metavar="[FILE]", help="By default, stdout.")] = None,
+    path: Annotated[Path | None, Argument(metavar="FILE", help="By default, stdout.")] = None,
     user: o.User = None,
     file_option: o.FileOptions = None,
 ) -> None:

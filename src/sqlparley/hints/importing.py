@@ -58,12 +58,12 @@ def read_hints(text: str, catalog: Catalog, database: str, user: str) -> list[Hi
 
 
 def merged(imported: Iterable[Hint], present: Mapping[str, Hint]) -> dict[str, Hint]:
-    """Nothing that is present is lost, and merging the same hints again changes nothing."""
+    """No strategy that is present is lost, and merging the same hints again changes nothing."""
     now, hints = datetime.now(UTC), {}
     for hint in imported:
         old = present.get(hint.id)
         strategies: dict[str, Strategy] = {}
-        for one in (*hint.strategies, *(old.strategies if old else ())):
+        for one in (*hint.strategies, *(_rivals(old, hint) if old else ())):
             strategies[one.id] = _joined(strategies[one.id], one) if one.id in strategies else one
         dated = (
             replace(one, learned_at=now) if one.learned_at == UNDATED else one
@@ -71,6 +71,15 @@ def merged(imported: Iterable[Hint], present: Mapping[str, Hint]) -> dict[str, H
         )
         hints[hint.id] = replace(old or hint, strategies=tuple(dated))
     return hints
+
+
+def _rivals(old: Hint, new: Hint) -> Iterable[Strategy]:
+    """A reading newly written by hand is a correction, which old successes must not outrank."""
+    known, listed = ({one.id for one in hint.strategies} for hint in (old, new))
+    corrects = any(one.id not in known and one.learned_at == UNDATED for one in new.strategies)
+    for one in old.strategies:
+        is_overruled = corrects and one.id not in listed and not one.retired
+        yield replace(one, statistics=Statistics()) if is_overruled else one
 
 
 def _joined(new: Strategy, old: Strategy) -> Strategy:

@@ -60,11 +60,14 @@ class PostgresSchema:
         pass
 
     def prepare(self, connection: sa.Connection) -> None:
-        connection.exec_driver_sql(
-            f"select set_config('search_path', '{SCHEMA}', true),"
+        may_use = connection.exec_driver_sql(
+            f"select has_schema_privilege(to_regnamespace('{SCHEMA}')::oid, 'usage'),"
+            f" set_config('search_path', '{SCHEMA}', true),"
             f" set_config('lock_timeout', '{LOCK_WAIT_SECONDS}s', true),"
             " set_config('synchronous_commit', 'on', true)"
-        )
+        ).scalar()
+        if may_use is False:  # the server would skip the schema, and the store would look empty
+            raise UsageError(f"This role may not use the schema {SCHEMA} in {self.name}.")
 
     def lock(self, connection: sa.Connection) -> None:
         connection.exec_driver_sql(f"select pg_advisory_xact_lock({WRITE_LOCK})")

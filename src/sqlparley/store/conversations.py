@@ -40,11 +40,13 @@ class Conversations:
         with self._store.transaction() as connection:
             connection.execute(TURNS.insert(), [shared | asdict(turn) for turn in turns])
 
-    def accept(self, name: str, position: int) -> None:
+    def accept(self, name: str, position: int, sql: str | None = None) -> None:
+        """With `sql`, the turn was corrected, and that is its query from now on."""
+        corrected = {} if sql is None else {"sql": sql, "written": None}
         ids = sa.select(TURNS.c.id).where(self._named(name)).order_by(TURNS.c.id)
         chosen = TURNS.c.id == ids.offset(position).limit(1).scalar_subquery()
         with self._store.transaction() as connection:
-            connection.execute(TURNS.update().where(chosen).values(accepted=True))
+            connection.execute(TURNS.update().where(chosen).values(accepted=True, **corrected))
 
     def with_accepted_turns(self) -> list[list[PastTurn]]:
         names = sa.select(TURNS.c.conversation).where(self._own, TURNS.c.accepted).distinct()
