@@ -25,10 +25,14 @@ from sqlparley.database.files.staging import first_line, identifier, literal
 from sqlparley.errors import DatabaseError
 from sqlparley.folders import cache_folder
 
-LOADING_MEMORY = "512MB"
+LOADING_MEMORY = ("512MB", "4GB")
+"""DuckDB uses what it is given. The second is tried only for rows too wide for the first."""
 LOADING_THREADS = 4
 """Each holds a row group, so more would need more memory."""
 UNUSED_DAYS = 14
+
+State = dict[str, tuple[Path, str]]
+"""Each file and its table's name, under a key that changes when the table would."""
 
 
 class Copies:
@@ -37,8 +41,7 @@ class Copies:
         self._root = cache_folder().absolute() / "files"
         self._folder = self._root / _digest(origin, choices)
 
-    def state(self) -> dict[str, tuple[Path, str]]:
-        """Each file and its table's name, under a key that changes when the table would."""
+    def state(self) -> State:
         return {
             _digest(file, table, _stamp(file), _reader_version()): (file, table)
             for file, table in list_files(self._origin).items()
@@ -57,6 +60,10 @@ class Copies:
                 self._remove_abandoned()
             with suppress(OSError):
                 (self._folder / "origin").touch()
+        except duckdb.OutOfMemoryException:
+            raise DatabaseError(
+                f"{self._origin} has rows too wide to load in {LOADING_MEMORY[-1]} of memory."
+            ) from None
         except (OSError, duckdb.Error) as error:
             raise DatabaseError(
                 f"{self._origin} could not be copied to {self._root}, which SQLPARLEY_CACHE moves: "
@@ -69,19 +76,16 @@ class Copies:
             ) from None
         return path, list(contents.values())
 
-    def _build(self, path: Path, state: dict[str, tuple[Path, str]]) -> dict[str, Loaded]:
+    def _build(self, path: Path, state: State) -> dict[str, Loaded]:
         scratch = self._folder / "scratch"
-        shutil.rmtree(scratch, ignore_errors=True)  # left by a process that was killed
-        scratch.mkdir(parents=True)
+        self._folder.mkdir(exist_ok=True)
         (self._folder / "origin").write_text(json.dumps(str(self._origin)))
         earlier = list(self._folder.glob("*.duckdb"))
         try:
-            with closing(_connect(scratch)) as connection:
-                kept = _carry_over(connection, earlier[0], set(state)) if earlier else {}
-                taken = {table.lower() for loaded in kept.values() for table in loaded.tables}
-                loader = Loader(connection, scratch, self._choices, self._origin.is_dir(), taken)
-                contents = {key: kept.get(key) or loader.load(*state[key]) for key in state}
-                connection.execute("checkpoint")
+            try:
+                contents = self._fill(scratch, state, earlier, LOADING_MEMORY[0])
+            except duckdb.OutOfMemoryException:
+                contents = self._fill(scratch, state, earlier, LOADING_MEMORY[1])
             listed = {key: asdict(loaded) for key, loaded in contents.items()}
             path.with_suffix(".json").write_text(json.dumps(listed))
             (scratch / "new.duckdb").replace(path)
@@ -91,6 +95,19 @@ class Copies:
             with suppress(OSError):  # Windows keeps a file that is being read
                 old.unlink()
                 old.with_suffix(".json").unlink()
+        return contents
+
+    def _fill(
+        self, scratch: Path, state: State, earlier: list[Path], memory: str
+    ) -> dict[str, Loaded]:
+        shutil.rmtree(scratch, ignore_errors=True)  # left by an attempt that failed or was killed
+        scratch.mkdir()
+        with closing(_connect(scratch, memory)) as connection:
+            kept = _carry_over(connection, earlier[0], set(state)) if earlier else {}
+            taken = {table.lower() for loaded in kept.values() for table in loaded.tables}
+            loader = Loader(connection, scratch, self._choices, self._origin.is_dir(), taken)
+            contents = {key: kept.get(key) or loader.load(*state[key]) for key in state}
+            connection.execute("checkpoint")
         return contents
 
     def _remove_abandoned(self) -> None:
@@ -103,8 +120,8 @@ class Copies:
                         shutil.rmtree(marker.parent)
 
 
-def _connect(scratch: Path) -> duckdb.DuckDBPyConnection:
-    limits = {"memory_limit": LOADING_MEMORY, "temp_directory": str(scratch / "spill")}
+def _connect(scratch: Path, memory: str) -> duckdb.DuckDBPyConnection:
+    limits = {"memory_limit": memory, "temp_directory": str(scratch / "spill")}
     connection = duckdb.connect(scratch / "new.duckdb", config=SELF_CONTAINED | limits)
     connection.execute(f"""
         set enable_progress_bar = false;
@@ -122,7 +139,10 @@ def _carry_over(
     kept = {key: loaded for key, loaded in (_contents(earlier) or {}).items() if key in wanted}
     if not kept:
         return {}
-    connection.execute(f"attach {literal(str(earlier))} as earlier (read_only)")
+    try:
+        connection.execute(f"attach {literal(str(earlier))} as earlier (read_only)")
+    except duckdb.Error:  # damaged, or just removed
+        return {}
     comments = """
         select column_name, comment from duckdb_columns()
         where database_name = 'earlier' and table_name = ? and comment <> ''

@@ -132,12 +132,9 @@ def _load(staged: Staged, body: Body, capacity: int) -> None:
     rest = f"concat({', '.join(cells[len(staged.names) :])})"
     query = f"""
         create or replace table {CELLS} as
-        from (
-            select row_number() over () as n, {values},
-                {last[0]} is null as is_short, trim({rest}) <> '' as is_long
-            from read_csv($path, {", ".join(f"{name} = ${name}" for name in arguments)})
-        )
-        where is_long or coalesce({", ".join(staged.names)}) is not null
+        select row_number() over () as n, {values},
+            {last[0]} is null as is_short, trim({rest}) <> '' as is_long
+        from read_csv($path, {", ".join(f"{name} = ${name}" for name in arguments)})
     """
     try:
         staged.connection.execute(query, {"path": pattern_of(body.path), **arguments})
@@ -145,6 +142,7 @@ def _load(staged: Staged, body: Body, capacity: int) -> None:
         raise _explained(error, staged, body) from None
     if not staged.delete(f"c0 = '{END}'"):
         raise _bad_quote(staged.source, body.last_place())
+    staged.delete(f"not is_long and coalesce({', '.join(staged.names)}) is null")
 
 
 def _value(cell: str) -> str:

@@ -98,12 +98,29 @@ def _structure(connection: duckdb.DuckDBPyConnection, source: Source) -> dict[st
     query = f"select n, left(json, 60) from {RECORDS} where not starts_with(json, '{{') limit 1"
     if other := connection.execute(query).fetchone():
         raise source.error(f"Each record must be an object, and record {other[0]} is {other[1]}")
-    [(text,)] = connection.execute(f"select json_group_structure(json) from {RECORDS}").fetchall()
+    # json_group_structure would do this, but holds every record in memory.
+    connection.execute(f"select json_structure(json) from {RECORDS} group by all order by min(n)")
+    structure: dict[str, Any] = {}
     try:
-        structure = json.loads(text or "{}")
+        for (text,) in iter(connection.fetchone, None):
+            if isinstance(own := json.loads(text), dict):
+                _merge(structure, own)
+            source.check_width(len(structure))
     except RecursionError:
         raise source.error("It is nested too deeply.") from None
-    return structure if isinstance(structure, dict) else {}
+    return structure
+
+
+def _merge(structure: dict[str, Any], other: dict[str, Any]) -> None:
+    """A key stays an object only if it is one, or null, in every record."""
+    for key, new in other.items():
+        old = structure.get(key, "NULL")
+        if old == "NULL":
+            structure[key] = new
+        elif isinstance(old, dict) and isinstance(new, dict) and len(old) <= MAX_NESTED_KEYS:
+            _merge(old, new)
+        elif new != "NULL":
+            structure[key] = "JSON"
 
 
 def _unwrap(

@@ -64,7 +64,7 @@ class Source:
 
     def check_width(self, columns: int) -> None:
         if columns > MAX_COLUMNS:
-            raise self.error(f"It has {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
+            raise self.error(f"It has {columns:,} columns or more; the limit is {MAX_COLUMNS:,}.")
 
 
 @dataclass
