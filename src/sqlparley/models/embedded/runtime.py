@@ -1,35 +1,30 @@
 """Runs a built model on one token sequence at a time, reading only what is not in its cache."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from sqlparley.errors import ModelError
+from sqlparley.models.embedded.chat import ChatMl
 from sqlparley.models.embedded.files import GRAPH_FILE, TOKENIZER_FILE
 from sqlparley.models.onnx_session import LOAD_ERRORS, open_session, ort
-from sqlparley.models.protocol import Message
 
 CHUNK = 128  # tokens read in one step; 64 and 256 are both slower
 
 
-class Runtime:
+class Runtime(ChatMl):
     """Not thread-safe."""
 
     def __init__(self, folder: Path) -> None:
         try:
-            self._tokenizer = Tokenizer.from_file(folder / TOKENIZER_FILE).compile()
+            super().__init__(folder / TOKENIZER_FILE)
             self._session = open_session(folder / GRAPH_FILE, optimise=False)
         except LOAD_ERRORS as error:
             raise ModelError(
                 f"The built model cannot be loaded ({type(error).__name__}). "
                 f"Delete {folder} and it will be built again."
             ) from None
-        [self._start], [self.end] = (
-            self._tokenizer.encode(mark).ids for mark in ("<|im_start|>", "<|im_end|>")
-        )
         self._binding = self._session.io_binding()
         self._buffers = []
         self._cached: list[int] = []
@@ -39,22 +34,6 @@ class Runtime:
                 self._binding.bind_ortvalue_input(past.name, buffer)
                 self._binding.bind_ortvalue_output(past.name.replace("past", "present"), buffer)
                 self._buffers.append(buffer)
-
-    def encode(self, text: str) -> list[int]:
-        """As plain text: a question or a stored value cannot end a turn by spelling its mark."""
-        text = text.encode(errors="replace").decode()
-        return self._tokenizer.encode(text, encode_special_tokens=True).ids
-
-    def decode(self, tokens: list[int]) -> str:
-        return self._tokenizer.decode(tokens)
-
-    def chat(self, messages: Sequence[Message], opening: str = "") -> list[int]:
-        """ChatML, with no system turn added, up to where the model's reply goes on."""
-        tokens = []
-        for message in messages:
-            turn = self.encode(f"{message.role}\n{message.content}")
-            tokens += [self._start, *turn, self.end, *self.encode("\n")]
-        return [*tokens, self._start, *self.encode(f"assistant\n{opening}")]
 
     def log_probabilities(self, tokens: list[int], keep: int = 1) -> NDArray[np.float32]:
         """Over the vocabulary, after each of the last `keep` tokens."""
