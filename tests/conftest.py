@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 def own_folders(request, tmp_path_factory, monkeypatch):
     """No test sees the user's state or server. Real models share the real cache, to build once."""
     for name in list(os.environ):
-        if name.startswith("OPENAI_") or name == "SQLPARLEY_MODEL":
+        if name.startswith("OPENAI_") or name in ("SQLPARLEY_MODEL", "SQLPARLEY_STORE"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("SQLPARLEY_HOME", str(tmp_path_factory.mktemp("home")))
     if not request.node.get_closest_marker("real_model"):

@@ -3,7 +3,8 @@
 import json
 import math
 from dataclasses import dataclass, field, fields, is_dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Any, Literal
 
 from sqlparley.text import ACTIVE_CHARACTERS
@@ -32,6 +33,8 @@ class Candidate:
     ran: bool
     repairs: int
     """Queries that failed before this one."""
+    strategies: tuple[str, ...] = ()
+    """The ids of those that it holds."""
 
 
 @dataclass
@@ -64,13 +67,15 @@ class Answer:
     message: str = ""
     warnings: list[str] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)
+    turn: int | None = None
+    """Its place in the conversation, from 0. A refusal and SQL of one's own have none."""
     trace: list[Step] = field(default_factory=list, repr=False)
     candidates: list[Candidate] = field(default_factory=list, repr=False)
     usage: Usage = field(default_factory=Usage, repr=False)
 
     def to_json(self) -> str:
         """Strict JSON. What a JSON number cannot hold exactly becomes a string."""
-        text = json.dumps(_plain(self), ensure_ascii=False, allow_nan=False)
+        text = json.dumps(plain(self), ensure_ascii=False, allow_nan=False)
         text = text.encode(errors="replace").decode()
         return ACTIVE_CHARACTERS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
@@ -85,6 +90,12 @@ def cell_text(value: object) -> str:
         return f"0x{value.hex()}"
     if isinstance(value, float) and not math.isfinite(value):
         return json.dumps(value)
+    if isinstance(value, Decimal):
+        return format(value, "f")
+    if isinstance(value, timedelta) and value < timedelta():
+        return f"-{-value}"
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(plain(value), ensure_ascii=False)
     return str(value)
 
 
@@ -100,7 +111,8 @@ def _csv_field(value: object, raw: bool) -> str:
     return '"' + text.replace('"', '""') + '"' if needs_quotes else text
 
 
-def _plain(value: object) -> object:
+def plain(value: object) -> object:
+    """As strict JSON can hold it."""
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, int) and abs(value) <= LARGEST_EXACT_INTEGER:
@@ -108,7 +120,9 @@ def _plain(value: object) -> object:
     if isinstance(value, float) and math.isfinite(value):
         return value
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
+    if isinstance(value, dict):
+        return {cell_text(key): plain(item) for key, item in value.items()}
     if is_dataclass(value):
-        return {item.name: _plain(getattr(value, item.name)) for item in fields(value)}
+        return {item.name: plain(getattr(value, item.name)) for item in fields(value)}
     return cell_text(value)

@@ -1,39 +1,36 @@
-"""The Python API, and the one place where the stages are wired together."""
+"""The Python API."""
 
 import os
-import time
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
-from secrets import token_hex
 from typing import TYPE_CHECKING, Self
 
-from sqlparley.agent.answering import result_message
-from sqlparley.agent.turn import Progress, Record
-from sqlparley.answer import Answer, ConversationSummary, Outcome, Usage
-from sqlparley.database.engine import Engine, Limits
+from sqlparley.answer import Answer, ConversationSummary
+from sqlparley.conversation import Conversation, checked_question
+from sqlparley.core import Core
 from sqlparley.database.opening import open_engine
-from sqlparley.dialogue.history import PastTurn
-from sqlparley.errors import QueryError, UnreadableQueryError, UnsafeQueryError, UsageError
-from sqlparley.folders import store_path
+from sqlparley.errors import UsageError
+from sqlparley.hints.bank import Example, Scope
+from sqlparley.memory import Memory
 from sqlparley.models.choice import choose_model
 from sqlparley.models.protocol import Model
 from sqlparley.settings import (
     DEFAULT_DEADLINE,
     DEFAULT_MAX_ROWS,
     DEFAULT_TIMEOUT,
-    MAX_EVIDENCE_LENGTH,
     MAX_NAME_LENGTH,
-    MAX_QUESTION_LENGTH,
     Settings,
+    checked,
 )
-from sqlparley.sql import guard
+from sqlparley.sql.catalog import Catalog
 from sqlparley.text import one_line
 
 if TYPE_CHECKING:
-    from sqlparley.pipeline import Pipeline
-    from sqlparley.store.conversations import Conversations
+    from sqlparley.hint_book import HintBook
+    from sqlparley.teacher import Taught
+
+__all__ = ["Conversation", "Database", "connect"]
 
 
 def connect(
@@ -55,6 +52,8 @@ def connect(
     timeout: float = DEFAULT_TIMEOUT,
     max_rows: int = DEFAULT_MAX_ROWS,
     held_out: Iterable[str] = (),
+    password: str | None = None,
+    file_options: Mapping[str, str] | None = None,
 ) -> "Database":
     """Open a database for reading. docs/python.md describes each argument."""
     weights = Path(linker) if linker else None
@@ -70,36 +69,48 @@ def connect(
         context_tokens=context_tokens,
         deadline=deadline,
     )
-    return Database(open_engine(database), make_model, settings, user, _names(held_out))
+    password = password or os.environ.get("SQLPARLEY_PASSWORD")
+    engine = open_engine(database, file_options=file_options or {}, password=password)
+    opened = Database(Core(engine, make_model, settings, _names(held_out)), user)
+    engine.check()
+    return opened
 
 
 class Database:
-    """An open database. Make one with `connect`."""
+    """An open database, as one user sees it. Make one with `connect`.
 
-    def __init__(
-        self,
-        engine: Engine,
-        make_model: Callable[[], Model],
-        settings: Settings,
-        user: str | None,
-        held_out: frozenset[str],
-    ) -> None:
-        self.user = None if user is None else _checked("user's name", user, MAX_NAME_LENGTH)
-        self._engine, self._make_model, self._settings = engine, make_model, settings
-        self._held_out = held_out
-        engine.check()
+    Any thread may use it. Questions are answered one at a time.
+    """
 
-    def conversation(self, name: str | None = None) -> "Conversation":
+    def __init__(self, core: Core, user: str | None) -> None:
+        self.user = None if user is None else checked("user's name", user, MAX_NAME_LENGTH)
+        self._core, self._memory = core, Memory(core, self.user)
+
+    @property
+    def name(self) -> str:
+        """A short label, free of secrets."""
+        return self._core.engine.identity.replace("\\", "/").partition("?")[0].rpartition("/")[2]
+
+    @property
+    def dialect(self) -> str:
+        return self._core.engine.dialect
+
+    def for_user(self, user: str | None) -> "Database":
+        """The same connection and model, with another user's conversations and hints."""
+        return Database(self._core, user)
+
+    def conversation(self, name: str | None = None) -> Conversation:
         """With a name, it is kept after each turn, and goes on from where it was left."""
-        return Conversation(self, None if name is None else _conversation_name(name))
+        name = None if name is None else _conversation_name(name)
+        return Conversation(self._core, self._memory, name)
 
     def conversations(self) -> list[ConversationSummary]:
         """This user's named conversations on this database, the latest first."""
-        return self._stored.summaries()
+        return self._memory.conversations.summaries()
 
     def delete_conversation(self, name: str) -> bool:
         """False if there is none of that name."""
-        return self._stored.delete(_conversation_name(name))
+        return self._memory.conversations.delete(_conversation_name(name))
 
     def ask(self, question: str, *, evidence: str = "", votes: int | None = None) -> Answer:
         """One question, with no history."""
@@ -107,41 +118,56 @@ class Database:
 
     def run(self, sql: str, *, timeout: float | None = None, max_rows: int | None = None) -> Answer:
         """Run SQL of your own, under the same guard and limits. No model is involved."""
-        started = time.perf_counter()
-        settings = self._settings
-        if timeout is not None:
-            settings = replace(settings, timeout=timeout)
-        if max_rows is not None:
-            settings = replace(settings, max_rows=max_rows)
-        try:
-            guard.check(sql, self._engine.dialect)
-            result = self._engine.execute(sql, Limits(settings.timeout, settings.max_rows))
-        except QueryError as error:
-            is_refusal = isinstance(error, UnsafeQueryError | UnreadableQueryError)
-            outcome: Outcome = "refused" if is_refusal else "failed"
-            return Answer(outcome=outcome, sql=sql, message=str(error))
-        return Answer(
-            outcome="answered",
-            sql=sql,
-            columns=result.columns,
-            rows=[list(row) for row in result.rows],
-            truncated=result.truncated,
-            confirmed=True,
-            message=result_message(result),
-            usage=Usage(seconds=time.perf_counter() - started),
-        )
+        return self._core.run(sql, timeout, max_rows)
+
+    def teach(
+        self,
+        *,
+        term: str | None = None,
+        means: str | None = None,
+        question: str | None = None,
+        sql: str | None = None,
+        scope: Scope | None = None,
+        use_model: bool = True,
+    ) -> "Taught":
+        """Teach a term by its meaning, its SQL or both; or a question by its query.
+
+        The embedded model is asked for the SQL of a term that has none, if `use_model`.
+        """
+        from sqlparley.definitions import define
+
+        if term is not None and question is None:
+            return define(self._core, self._memory, term, means or "", sql or "", scope, use_model)
+        if question is None or not sql or term is not None or means is not None:
+            raise UsageError("Teach a term with its meaning, or a question with its SQL.")
+        example = Example(checked_question(question), sql.strip())
+        if (answer := self.run(sql, max_rows=1)).outcome != "answered":
+            raise UsageError(f"That SQL was not stored. {answer.message}")
+        return self._memory.learn(example, "taught", scope)
+
+    @cached_property
+    def hints(self) -> "HintBook":
+        from sqlparley.hint_book import HintBook
+
+        return HintBook(self._memory.hints, self.catalog)
+
+    def catalog(self) -> Catalog:
+        """The tables with their types, keys and comments."""
+        return self._core.catalog()
 
     def tables(self) -> dict[str, list[str]]:
         """Each table and view, with the names of its columns."""
-        tables = self._engine.catalog().tables
+        tables = self._core.engine.catalog().tables
         return {table.name: [column.name for column in table.columns] for table in tables}
 
     def load_model(self) -> None:
         """Fetch, build and load the model now, rather than at the first question."""
-        self._pipeline.load()
+        with self._core.lock:
+            self._core.pipeline.load()
 
     def close(self) -> None:
-        self._engine.close()
+        """For all its users."""
+        self._core.close()
 
     def __enter__(self) -> Self:
         return self
@@ -149,92 +175,12 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    # These two import what they need late: running SQL of one's own needs neither.
-    @cached_property
-    def _pipeline(self) -> "Pipeline":
-        from sqlparley.dialogue.index import TrajectoryIndex
-        from sqlparley.pipeline import Pipeline
-
-        index = TrajectoryIndex(exclude_databases=self._held_out)
-        return Pipeline(self._engine, self._make_model(), self._settings, index, self._accepted)
-
-    @cached_property
-    def _stored(self) -> "Conversations":
-        from sqlparley.store.conversations import Conversations
-
-        return Conversations(self._engine.identity, self.user)
-
-    def _accepted(self) -> list[list[PastTurn]]:
-        if self._held_out or not os.path.exists(store_path()):  # noqa: PTH110
-            return []
-        return self._stored.with_accepted_turns()
-
-
-class Conversation:
-    """Questions that may lean on the ones before. Make one with `Database.conversation`."""
-
-    def __init__(self, database: Database, name: str | None) -> None:
-        self.name = name
-        self._database = database
-        self._unsaved: list[PastTurn] = []
-
-    def ask(
-        self,
-        question: str,
-        *,
-        evidence: str = "",
-        votes: int | None = None,
-        progress: Progress | None = None,
-    ) -> Answer:
-        """A turn that fails or is interrupted leaves the last good query in place."""
-        started = time.perf_counter()
-        question = one_line(_checked("question", question, MAX_QUESTION_LENGTH))
-        evidence = _checked("evidence", evidence, MAX_EVIDENCE_LENGTH)
-        if not question:
-            raise UsageError("The question is empty.")
-        record = Record(progress or (lambda _: None))
-        pipeline = self._database._pipeline
-        answer, past = pipeline.answer(question, evidence, self._history(), votes, record)
-        if answer.outcome != "refused" and self.name:
-            self._database._stored.append(self.name, [past])
-        elif answer.outcome != "refused":
-            self._unsaved.append(past)
-        answer.usage.seconds = time.perf_counter() - started
-        return answer
-
-    def accept(self) -> None:
-        """Mark the last answer as right: a sound base for follow-ups, and an example for later.
-
-        That has to be kept, so a conversation with no name is given one.
-        """
-        history, stored = self._history(), self._database._stored
-        if not history or history[-1].sql is None:
-            raise UsageError("There is no answer to accept.")
-        if not self.name:
-            name = f"accepted-{token_hex(4)}"
-            stored.append(name, history)
-            self.name = name
-        stored.accept(self.name, len(history) - 1)
-
-    def turns(self) -> list[tuple[str, str | None]]:
-        """Each question so far, with its query if one ran."""
-        return [(turn.question, turn.sql) for turn in self._history()]
-
-    def _history(self) -> list[PastTurn]:
-        return self._database._stored.load(self.name) if self.name else self._unsaved
-
 
 def _names(names: Iterable[str]) -> frozenset[str]:
     return frozenset([names] if isinstance(names, str) else names)
 
 
 def _conversation_name(name: str) -> str:
-    if not (name := one_line(_checked("conversation's name", name, MAX_NAME_LENGTH))):
+    if not (name := one_line(checked("conversation's name", name, MAX_NAME_LENGTH))):
         raise UsageError("The conversation's name is empty.")
     return name
-
-
-def _checked(what: str, text: str, limit: int) -> str:
-    if len(text) > limit:
-        raise UsageError(f"The {what} has {len(text):,} characters; the limit is {limit:,}.")
-    return text.encode(errors="replace").decode().strip()

@@ -59,3 +59,9 @@ class Settings:
 
     def for_format(self, name: str) -> Self:
         return self.dropping(set(OFF_BY_DEFAULT[name]) - self.enable)
+
+
+def checked(what: str, text: str, limit: int) -> str:
+    if len(text) > limit:
+        raise UsageError(f"The {what} has {len(text):,} characters; the limit is {limit:,}.")
+    return text.encode(errors="replace").decode().strip()

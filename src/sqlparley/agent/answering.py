@@ -1,16 +1,20 @@
 """From a turn to its answer: one episode, or several and a vote."""
 
+from dataclasses import replace
+
 from sqlparley.agent.episode import Ending, Episode
-from sqlparley.agent.runner import Runner, Success
+from sqlparley.agent.runner import Attempt, Runner, Success
 from sqlparley.agent.speaker import Speaker
 from sqlparley.agent.turn import Record, Turn
 from sqlparley.agent.voting import vote
 from sqlparley.answer import Answer, Candidate
 from sqlparley.database.engine import Result
+from sqlparley.hints.recall import Use
 from sqlparley.models.protocol import Model
 from sqlparley.sql.headings import headings
 
 VOTING_TEMPERATURE = 0.8
+TAUGHT = "This is the query that was taught for this question."
 
 
 def answer_turn(turn: Turn, model: Model, record: Record) -> Answer:
@@ -30,6 +34,17 @@ def answer_turn(turn: Turn, model: Model, record: Record) -> Answer:
     return _answer(ending, [_candidate(each) for each in endings], turn, record)
 
 
+def replay(use: Use, sql: str, turn: Turn, record: Record) -> Answer | None:
+    """Runs a taught query exactly as it was given. None if it no longer works."""
+    success = Runner(replace(turn, settings=turn.settings.dropping(["repair"])), record).attempt(sql)
+    if not isinstance(success, Success):
+        record.warnings.append(f"The query taught for this question fails now: {success.error}")
+        return None
+    success = replace(success, finished=replace(success.finished, uses=(use,)))
+    ending = Ending("answered", TAUGHT, success, confirmed=True)
+    return _answer(ending, [_candidate(ending)], turn, record)
+
+
 def result_message(result: Result) -> str:
     if result.truncated:
         return f"Truncated: only the first {len(result.rows):,} rows were fetched."
@@ -38,25 +53,36 @@ def result_message(result: Result) -> str:
 
 def _candidate(ending: Ending) -> Candidate:
     if isinstance(ending.attempt, Success):
-        return Candidate(ending.attempt.sql, True, ending.failures + ending.attempt.repairs)
-    return Candidate(ending.attempt.sql if ending.attempt else None, False, ending.failures)
+        success = ending.attempt
+        cited = tuple(use.strategy.id for use in success.finished.uses)
+        return Candidate(success.finished.sql, True, ending.failures + success.repairs, cited)
+    return Candidate(_final_sql(ending.attempt), False, ending.failures)
+
+
+def _final_sql(attempt: Attempt | None) -> str | None:
+    if isinstance(attempt, Success):
+        return attempt.finished.sql
+    return attempt.tried or attempt.sql if attempt else None
 
 
 def _answer(ending: Ending, candidates: list[Candidate], turn: Turn, record: Record) -> Answer:
     attempt, result, notes = ending.attempt, Result([], [], truncated=False), [ending.message]
+    hints = []
     if isinstance(attempt, Success):
+        record.written, hints = attempt.sql, [str(use) for use in attempt.finished.uses]
         columns = headings(attempt.tree, attempt.result.columns, turn.catalog)
         result = Result(columns, attempt.result.rows, attempt.result.truncated)
         notes[:0] = [result_message(result), *attempt.changes]
     return Answer(
         outcome=ending.outcome,
-        sql=attempt.sql if attempt else None,
+        sql=_final_sql(attempt),
         columns=result.columns,
         rows=[list(row) for row in result.rows],
         truncated=result.truncated,
         confirmed=ending.confirmed,
         message=" ".join(filter(None, notes)),
         warnings=list(dict.fromkeys([*turn.snapshot.warnings, *record.warnings])),
+        hints=list(dict.fromkeys(hints)),
         trace=record.steps,
         candidates=candidates,
         usage=record.usage,

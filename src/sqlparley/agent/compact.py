@@ -43,8 +43,10 @@ class CompactFormat:
         self._short_sql = short_sql
 
     def request(self, turn: Turn, past: Sequence[Exchange], window: int) -> tuple[Request, View]:
-        retry = next_try(past)
+        retry = next_try(past, turn.catalog)
         base, pinned = self._base(turn)
+        for name, virtual in turn.briefing.tables.items():
+            pinned[name] = [*pinned.get(name, ()), *virtual]
         prune = retry.afresh or turn.settings.uses("pruning")
         for exchange in past:
             if isinstance(exchange.action, ShowTables):
@@ -57,7 +59,7 @@ class CompactFormat:
             sizes.insert(0, (turn.catalog.column_count, 3, room))
         for columns, earlier, limit in sizes:
             view = choose_view(
-                turn.catalog, turn.links, columns, pinned if earlier else {}, prune=prune
+                turn.briefing.shown, turn.links, columns, pinned if earlier else {}, prune=prune
             )
             prompt = self._prompt(turn, view, earlier, None if retry.afresh else base)
             messages = (Message("user", prompt), *retry.correction)
@@ -88,7 +90,9 @@ class CompactFormat:
 
     def _prompt(self, turn: Turn, view: View, earlier: int, base: str | None) -> str:
         lines = schema_lines(view, turn)
-        if hints := [one_line(hint) for hint in re.split("[;\n]", turn.evidence) if hint.strip()]:
+        advice = [str(use) for use in turn.briefing.advice]
+        evidence = [hint for hint in re.split("[;\n]", turn.evidence) if hint.strip()]
+        if hints := [one_line(hint) for hint in (*advice, *evidence)]:
             lines += ["Hints:", *(f"- {hint}" for hint in hints)]
         if earlier and turn.trajectories:
             lines.append("Examples:")

@@ -23,6 +23,7 @@ from sqlparley.agent.turn import Record, Turn
 from sqlparley.answer import Outcome
 from sqlparley.database.engine import Limits
 from sqlparley.errors import QueryError, QueryTimeoutError, UnsafeQueryError
+from sqlparley.hints.syntax import Repair
 from sqlparley.models.protocol import Reply
 from sqlparley.sql import guard
 from sqlparley.sql.names import Proposal, describe, unknown_in_proposal
@@ -128,6 +129,10 @@ class Episode:
     def _confirm(self, verdict: Verdict, *, unfinished: bool = False) -> Ending:
         doubts = [*verdict.doubts, *([UNCONFIRMED] if unfinished else [])]
         self._record.note("confirm", " ".join(verdict.concerns) or "Nothing looks suspect.")
+        if self._failures and not doubts:
+            failed, tree = self._failures[-1], verdict.success.tree
+            repair = Repair(failed.sql, str(failed.error), tree, self._turn.catalog)
+            self._record.repairs.append(repair)
         is_small = not self._speaker.format.reads_results
         remarks = stand_ins(verdict.success.tree, self._turn) if is_small else []
         ending = self._end("answered", " ".join([*doubts, *remarks]), verdict.success)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlparley.agent.actions import Confirm, Exchange, ShowTables
 from sqlparley.models.protocol import Message
+from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.spelling import quote
 
 TEMPERATURE = 0.7
@@ -20,7 +21,7 @@ class Retry:
     temperature: float = 0.0
 
 
-def next_try(past: Sequence[Exchange]) -> Retry:
+def next_try(past: Sequence[Exchange], catalog: Catalog) -> Retry:
     """It can take in one error. Then comes one steered or fresh try, and after that samples."""
     if not past:
         return Retry(opening="")
@@ -36,5 +37,6 @@ def next_try(past: Sequence[Exchange]) -> Retry:
     if len(tries) > 1 + was_corrected:
         return Retry(temperature=TEMPERATURE)
     if last.left_out:
-        return Retry(opening=f"{ANSWER_OPENING} {'('.join(map(quote, last.left_out))}")
+        names = [catalog.short_name(last.left_out[0]), *last.left_out[1:]]
+        return Retry(opening=f"{ANSWER_OPENING} {'('.join(map(quote, names))}")
     return Retry(afresh=True)

@@ -9,6 +9,8 @@ from sqlparley.agent.turn import Record, Turn
 from sqlparley.agent.value_check import check_values
 from sqlparley.database.engine import Limits, Result
 from sqlparley.errors import QueryError
+from sqlparley.hints.briefing import Finished
+from sqlparley.hints.recall import Use
 from sqlparley.sql import guard, joins
 from sqlparley.sql.fan_out import newly_counted
 from sqlparley.sql.names import UnknownName, unknown_in_query
@@ -20,8 +22,10 @@ from sqlparley.text import counted
 @dataclass(frozen=True)
 class Success:
     sql: str
+    """As the model would write it. `finished` has what the engine ran."""
     tree: exp.Expr
     result: Result
+    finished: Finished
     repairs: int = 0
     changes: tuple[str, ...] = ()
     """What code altered that the user should know of."""
@@ -39,6 +43,8 @@ class Failure:
     sql: str
     error: QueryError
     unknown: tuple[UnknownName, ...] = ()
+    tried: str = ""
+    """What the engine was given, if it got that far."""
 
 
 Attempt = Success | Failure
@@ -53,26 +59,42 @@ class Runner:
 
     def attempt(self, sql: str) -> Attempt:
         if sql not in self._attempts:
-            attempt = self._run(sql)
-            self._record.note("generate", _summary(attempt), sql)
+            amended, rewrites = self._amended(sql)
+            attempt = self._run(amended)
+            self._record.note("generate", _summary(attempt), amended)
             if self._turn.settings.uses("repair"):
                 attempt = self._with_keyed_joins(attempt)
                 if isinstance(attempt, Success) and self._turn.settings.uses("values"):
                     attempt = self._with_stored_values(attempt)
+            if isinstance(attempt, Success) and rewrites:
+                uses = (*attempt.finished.uses, *rewrites)
+                attempt = replace(attempt, finished=replace(attempt.finished, uses=uses))
             self._attempts[sql] = attempt
         return self._attempts[sql]
 
-    def _run(self, sql: str) -> Attempt:
+    def _amended(self, sql: str) -> tuple[str, list[Use]]:
         turn = self._turn
+        is_briefed = turn.briefing.terms or turn.briefing.syntax
+        if not is_briefed or not (tree := guard.parsed(sql, turn.catalog.dialect)):
+            return sql, []
+        said = " ".join([*turn.earlier, turn.question, turn.evidence])
+        amended, rewrites = turn.briefing.amended(tree, said)
+        return sql if amended == tree else spell(amended, turn.catalog.dialect), rewrites
+
+    def _run(self, sql: str) -> Attempt:
+        turn, tried = self._turn, ""
         try:
             tree = guard.check(sql, turn.catalog.dialect)
             if turn.settings.uses("propose") and (unknown := unknown_in_query(tree, turn.catalog)):
                 return Failure(sql, QueryError("; ".join(map(str, unknown[:3]))), tuple(unknown))
             self._record.progress("Running the query")
             limits = Limits(turn.settings.timeout, turn.settings.max_rows)
-            return Success(sql, tree, turn.snapshot.engine.execute(sql, limits))
+            finished, engine = turn.briefing.finish(sql, tree), turn.snapshot.engine
+            if (tried := finished.sql) != sql:
+                guard.check(tried, engine.dialect)
+            return Success(sql, tree, engine.execute(tried, limits), finished)
         except QueryError as error:
-            return Failure(sql, error)
+            return Failure(sql, error, tried=tried)
 
     def _with_keyed_joins(self, attempt: Attempt) -> Attempt:
         catalog = self._turn.catalog

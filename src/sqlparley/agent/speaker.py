@@ -68,4 +68,5 @@ class Speaker:
             shown = f"Showed the model {len(view.tables)} of {counted(total, 'table')}"
             if 0 < len(view.tables) < total:
                 shown += ": " + ", ".join(table.name for table in view.tables)
-            self._record.note("explore", ". ".join([shown, *value_lines(view.values)]) + ".")
+            values = value_lines(view.values, self._turn.catalog)
+            self._record.note("explore", ". ".join([shown, *values]) + ".")

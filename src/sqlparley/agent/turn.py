@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from sqlparley.answer import Phase, Step, Usage
 from sqlparley.database.snapshot import Snapshot
 from sqlparley.dialogue.trajectories import Trajectory
+from sqlparley.hints.briefing import Briefing
+from sqlparley.hints.syntax import Repair
 from sqlparley.linking.links import Links
 from sqlparley.settings import Settings
 from sqlparley.sql.catalog import Catalog
@@ -23,10 +25,12 @@ class Turn:
     snapshot: Snapshot
     links: Links
     settings: Settings
+    briefing: Briefing
     trajectories: tuple[Trajectory, ...] = ()
 
     @property
     def catalog(self) -> Catalog:
+        """In the dialect that the model writes, and with any virtual columns."""
         return self.snapshot.catalog
 
 
@@ -38,6 +42,9 @@ class Record:
     steps: list[Step] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
+    repairs: list[Repair] = field(default_factory=list)
+    written: str | None = None
+    """The answer's query as the model wrote it, before translation and the terms' SQL."""
 
     def note(self, phase: Phase, text: str, sql: str | None = None) -> None:
         self.steps.append(Step(phase, text, sql))

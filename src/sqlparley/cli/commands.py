@@ -2,25 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Context, Option
 
-import sqlparley
-from sqlparley.cli import comments, conversations, train, trajectories
+from sqlparley.cli import comments, conversations, hints, serve, teach, train, trajectories
 from sqlparley.cli import options as o
 from sqlparley.errors import UsageError
 from sqlparley.settings import DEFAULT_DEADLINE, DEFAULT_MAX_ROWS, DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:
     from sqlparley.answer import Answer
-
-MODEL_OPTIONS = ("model", "base_url", "context_tokens", "deadline", "adapter")
-PIPELINE_OPTIONS = (
-    *("user", "votes", "without", "enable", "max_turns", "prefill"),
-    *("timeout", "max_rows", "linker"),
-)
 
 app = typer.Typer(
     help="Talk to your database. It is only ever read, never changed.",
@@ -61,7 +54,7 @@ def demo(
     from sqlparley.demo import QUESTIONS, shop_database
 
     path, terminal = shop_database(), Terminal()
-    with sqlparley.connect(path, **_given(context, MODEL_OPTIONS)) as database:
+    with o.connect(context, path) as database:
         database.load_model()
         talk, failed = database.conversation(), False
         terminal.note(f"A generated shop, with the tables {', '.join(database.tables())}.")
@@ -99,12 +92,13 @@ def ask(
     deadline: o.Deadline = DEFAULT_DEADLINE,
     adapter: o.AdapterFolder = None,
     linker: o.LinkerFile = None,
+    file_option: o.FileOptions = None,
 ) -> None:
     """Answer one question."""
     from sqlparley.cli.terminal import Terminal
 
     _check_format(json, csv, raw)
-    with sqlparley.connect(db, **_given(context, MODEL_OPTIONS + PIPELINE_OPTIONS)) as database:
+    with o.connect(context, db) as database:
         answer = Terminal().ask(database.conversation(conversation), _text(question), evidence)
     _finish(answer, json=json, csv=csv, raw=raw, trace=trace)
 
@@ -128,11 +122,12 @@ def chat(
     deadline: o.Deadline = DEFAULT_DEADLINE,
     adapter: o.AdapterFolder = None,
     linker: o.LinkerFile = None,
+    file_option: o.FileOptions = None,
 ) -> None:
     """Hold a conversation."""
     from sqlparley.cli.chat import Chat
 
-    with sqlparley.connect(db, **_given(context, MODEL_OPTIONS + PIPELINE_OPTIONS)) as database:
+    with o.connect(context, db) as database:
         Chat(database, conversation).loop()
 
 
@@ -147,12 +142,13 @@ def run(
     raw: o.Raw = False,
     timeout: o.Timeout = DEFAULT_TIMEOUT,
     max_rows: o.MaxRows = DEFAULT_MAX_ROWS,
+    file_option: o.FileOptions = None,
 ) -> None:
     """Run SQL of your own, under the same guard, with no model."""
     from sqlparley.cli.terminal import Terminal
 
     _check_format(json, csv, raw)
-    with sqlparley.connect(db, **_given(context, PIPELINE_OPTIONS)) as database:
+    with o.connect(context, db) as database:
         text = _text(sql)
         with Terminal().waiting() as progress:
             progress("Running the query")
@@ -193,27 +189,26 @@ def evaluate(
 
     with turn_counter() as progress:
         report = evaluation.evaluate(
-            *(file, databases, choose_model(**_given(context, MODEL_OPTIONS))),
+            *(file, databases, choose_model(**o.given(context, o.MODEL_OPTIONS))),
             match=match,
             every=every,
             only=[name.strip() for name in only.split(",") if name.strip()],
             fresh=fresh,
             predictions=predictions,
             progress=progress,
-            **_given(context, PIPELINE_OPTIONS),
+            **o.given(context, o.PIPELINE_OPTIONS),
         )
     print_report(report, as_json=json)
 
 
+app.command()(teach.teach)
+app.command()(teach.learn)
+app.command()(serve.serve)
 app.command()(comments.comments)
+app.add_typer(hints.app, name="hints")
 app.add_typer(conversations.app, name="conversations")
 app.add_typer(trajectories.app, name="trajectories")
 app.add_typer(train.app, name="train")
-
-
-def _given(context: Context, names: tuple[str, ...]) -> dict[str, Any]:
-    """Those of a command's options that go to the API under the same names."""
-    return {name: value for name in names if (value := context.params.get(name)) is not None}
 
 
 def _text(argument: str) -> str:

@@ -1,13 +1,30 @@
 """The arguments and options that commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
+import sqlparley
+from sqlparley.errors import UsageError
 from sqlparley.settings import STAGES
 
-Db = Annotated[str, Argument(metavar="DB", help="A SQLite file, or a sqlite:/// URL.")]
+if TYPE_CHECKING:
+    from sqlparley.client import Database
+
+MODEL_OPTIONS = ("model", "base_url", "context_tokens", "deadline", "adapter")
+PIPELINE_OPTIONS = (
+    *("user", "votes", "without", "enable", "max_turns", "prefill"),
+    *("timeout", "max_rows", "linker"),
+)
+
+Db = Annotated[
+    str, Argument(metavar="DB", help="A database file, a data file, a folder of them, or a URL.")
+]
+FileOptions = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=VALUE", help="How to read data files (repeatable), such as dates=dmy."),
+]
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Csv = Annotated[bool, Option("--csv", help="Print the rows as CSV.")]
@@ -26,7 +43,7 @@ Enable = Annotated[
     list[str] | None,
     Option("--with", metavar="STAGE", help="Switch on a stage that is off by default."),
 ]
-User = Annotated[str | None, Option(metavar="NAME", help="Whose conversations these are.")]
+User = Annotated[str | None, Option(metavar="NAME", help="Whose conversations and hints these are.")]
 ConversationName = Annotated[
     str | None, Option(metavar="NAME", help="Keep the conversation, or go on with it.")
 ]
@@ -48,3 +65,20 @@ AdapterFolder = Annotated[
 LinkerFile = Annotated[
     Path | None, Option(metavar="FILE", help="Weights made by `sqlparley train linker`.")
 ]
+
+
+def given(context: Context, names: tuple[str, ...]) -> dict[str, Any]:
+    """Those of a command's options that go to the API under the same names."""
+    return {name: value for name in names if (value := context.params.get(name)) is not None}
+
+
+def connect(context: Context, db: str | Path) -> "Database":
+    """Opens the database with whichever of the shared options the command has."""
+    pairs = [text.partition("=") for text in context.params.get("file_option") or ()]
+    if malformed := [name for name, sign, _ in pairs if not sign]:
+        raise UsageError(f"--file-option takes NAME=VALUE, not {malformed[0]!r}.")
+    return sqlparley.connect(
+        db,
+        file_options={name: value for name, _, value in pairs},
+        **given(context, MODEL_OPTIONS + PIPELINE_OPTIONS),
+    )

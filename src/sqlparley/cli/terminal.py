@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.syntax import Syntax
@@ -14,6 +15,9 @@ from sqlparley.cli.tables import render_rows
 from sqlparley.client import Conversation
 from sqlparley.sql.layout import lay_out
 from sqlparley.text import clip, counted, visible
+
+if TYPE_CHECKING:
+    from sqlparley.teacher import Taught
 
 PIPE_WIDTH = 10_000  # a pipe has no edge to wrap at
 LONGEST_SQL = 10_000
@@ -76,9 +80,17 @@ class Terminal:
                 self.note(
                     f"Showing {len(rows)} of {counted(len(answer.rows), 'row')}; /all shows all."
                 )
+        for hint in answer.hints:
+            console.print(Text(visible(f"Hint used: {hint}"), "dim"), soft_wrap=True)
         if answer.message:
             style = "red" if answer.outcome == "failed" else "" if answer.confirmed else "yellow"
             console.print(Text(visible(answer.message), style), soft_wrap=True)
+
+    def taught(self, taught: "Taught") -> None:
+        if taught.message:
+            self.line(taught.message)
+        for conflict in taught.conflicts:
+            self.note(conflict, "yellow")
 
     def sql(self, sql: str, console: Console | None = None, indent: str = "") -> None:
         lines = visible(clip(lay_out(sql, "sqlite"), LONGEST_SQL).replace("\r\n", "\n")).split("\n")

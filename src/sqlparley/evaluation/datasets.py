@@ -30,6 +30,8 @@ class Turn:
 class Dialogue:
     db_id: str
     turns: tuple[Turn, ...]
+    user: str | None = None
+    """Whose hints apply."""
 
 
 def read_dialogues(path: Path) -> list[Dialogue]:
@@ -135,7 +137,8 @@ def _parse(text: str, path: Path, first_line: int) -> object:
 def _dialogue(record: _Record) -> Dialogue:
     db_id = record.text(record.key("db_id", "database_id") or "db_id")
     turns_key = record.key("turns", "interaction")
-    return Dialogue(db_id, tuple(map(_turn, record.turns(turns_key) if turns_key else [record])))
+    turns = tuple(map(_turn, record.turns(turns_key) if turns_key else [record]))
+    return Dialogue(db_id, turns, record.text("user", required=False) or None)
 
 
 def _turn(record: _Record) -> Turn:

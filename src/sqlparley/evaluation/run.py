@@ -93,7 +93,7 @@ def _choose(file: Path, every: int, only: Collection[str]) -> list[Dialogue]:
 def _play(
     dialogue: Dialogue, database: Database, marker: Marker, model: CachedModel
 ) -> MarkedDialogue:
-    talk, marks = database.conversation(), []
+    talk, marks = (database.for_user(dialogue.user) if dialogue.user else database).conversation(), []
     for turn in dialogue.turns:
         before = model.replayed_seconds
         answer = talk.ask(turn.question, evidence=turn.evidence)

@@ -12,9 +12,9 @@ SCOPES: tuple[Scope, ...] = ("general", "database", "user")
 HintKind = Literal["term", "question", "syntax"]
 """The trigger is a phrase; a whole question; or SQL that an engine refused."""
 
-StrategyKind = Literal["filter", "measure", "bucket", "query", "rewrite", "advice"]
-"""`sql` is a condition; an aggregate; a value for each row; a whole query; what to write in
-place of a syntax hint's trigger; or empty, which leaves only `means`."""
+StrategyKind = Literal["filter", "measure", "bucket", "period", "query", "rewrite", "advice"]
+"""`sql` is a condition; an aggregate; a value for each row; a range of dates with `{year}` in
+them; a whole query; what to write in place of a syntax hint's trigger; or empty."""
 
 RETIREMENT_SUPPORT = 5
 
@@ -55,7 +55,7 @@ class Strategy:
     id: str
     kind: StrategyKind
     sql: str = ""
-    """In the hint's dialect, each column with its table. `:n` is a number said beside the term."""
+    """In the hint's dialect, each column with its table."""
     means: str = ""
     examples: tuple[Example, ...] = ()
     learned_at: datetime = field(default_factory=lambda: datetime.now(UTC))
