@@ -1,6 +1,5 @@
 """Who may reach a server of ours, and how much they may ask of it. Plain ASGI, for any app."""
 
-import asyncio
 import json
 import math
 import re
@@ -102,9 +101,12 @@ class Access:
         """A listening socket, for `uvicorn.Server.run(sockets=...)`. Port 0 takes a free one."""
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
         try:
-            return socket.create_server((self.host, port), family=family)
+            listener = socket.create_server((self.host, port), family=family)
         except (OSError, OverflowError) as error:
             raise UsageError(f"Cannot listen on {self.host}, port {port}: {error}") from None
+        # Without this, the body of each reply waits 40 ms for its headers to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
 
     def url(self, listener: socket.socket) -> str:
         host = "localhost" if self.host in ("", "0.0.0.0", "::") else self.host
@@ -186,6 +188,8 @@ class Gate:
 
 async def _whole_body(scope: Message, receive: Receive) -> Message:
     """The body as one message, or the news that the client has gone."""
+    import asyncio  # late, since every command loads this module
+
     too_large = Refusal(413, f"The request is larger than {MAX_REQUEST_BYTES // 1024} KiB.")
     if any(int(size) > MAX_REQUEST_BYTES for size in _header(scope, b"content-length")):
         raise too_large

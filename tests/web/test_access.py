@@ -73,6 +73,7 @@ def test_it_listens_on_loopback_and_names_a_port_that_is_taken():
     with Access().listen(0) as listener:
         host, port = listener.getsockname()
         assert host == "127.0.0.1"
+        assert listener.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
         with pytest.raises(UsageError, match=f"port {port}.*in use"):
             Access().listen(port)
 

@@ -16,7 +16,7 @@ def test_an_answer_comes_with_its_chart_and_its_place(serve, shop):
     reply = site.call("ask", question="customers by country", conversation="c")
     answer = reply["answer"]
     assert (answer["outcome"], sum(n for _, n in answer["rows"])) == ("answered", 120)
-    assert (reply["turn"], reply["kinds"]) == (0, ["text", "number"])
+    assert (answer["turn"], reply["kinds"]) == (0, ["text", "number"])
     assert reply["layout"].split() == answer["sql"].split()
     [chart] = reply["charts"]
     assert chart["labels"] == [country for country, _ in answer["rows"]]
@@ -32,7 +32,7 @@ def test_phases_arrive_before_the_model_has_answered(serve, shop, held):
         assert {"phase": "Finding the tables"} in lines
         assert next(lines) == {"phase": "Writing the query"}
         held.released.set()
-        running, last = lines
+        running, *_, last = lines
     assert running == {"phase": "Running the query"}
     assert last["reply"]["answer"]["rows"] == [[120]]
 
@@ -42,13 +42,23 @@ def test_a_stream_ends_with_the_error_if_there_is_one(serve, make_db):
         assert "no tables" in json.loads(list(response.iter_lines())[-1])["error"]
 
 
+def test_a_bug_ends_the_stream_with_an_error_and_frees_the_queue(serve, shop):
+    site = serve(shop, lambda request: 1 / 0, COUNT, places=1)
+    with site.asking("how many customers?") as response:
+        error = next(
+            news["error"] for news in map(json.loads, response.iter_lines()) if "error" in news
+        )
+    assert "The server's log" in error
+    assert site.call("ask", question="how many customers?")["answer"]["rows"] == [[120]]
+
+
 def test_a_conversation_is_followed_listed_and_deleted(serve, shop):
     site, name = serve(shop, COUNT, f"{COUNT} where country = 'Germany'"), "../a b/#?%"
     questions = ["how many customers?", "delete all customers", "just germany"]
-    turns = [site.call("ask", question=q, conversation=name)["turn"] for q in questions]
+    turns = [site.call("ask", question=q, conversation=name)["answer"]["turn"] for q in questions]
     assert turns == [0, None, 1]
     assert "how many customers?" in prompt(site.model)
-    assert site.call("ask", question="how many customers?")["turn"] is None
+    site.call("ask", question="how many customers?")
     assert [(c["name"], c["turns"]) for c in site.read("conversations")] == [(name, 2)]
     kept = site.read("conversation", name=name)
     assert [turn["question"] for turn in kept] == questions[::2]

@@ -6,7 +6,7 @@ import sys
 
 import httpx2
 import pytest
-from fake_server import FakeServer
+from fake_server import FakeServer, Stall
 from replies import PLAIN, confirm, generate
 
 TOKEN = "marker-0123456789abcdef"
@@ -14,7 +14,8 @@ TOKEN = "marker-0123456789abcdef"
 
 @pytest.fixture
 def model_options():
-    with FakeServer(generate("select id from orders"), confirm("select id from orders")) as model:
+    ids = "select id from orders"
+    with FakeServer(generate(ids), confirm(ids), Stall()) as model:
         stages = (f"--without={stage}" for stage in (*PLAIN, "explore", "propose"))
         yield ["--model", "any", "--base-url", model.url, *stages]
 
@@ -37,11 +38,14 @@ def test_it_prints_its_address_serves_and_stops_quietly(shop, tmp_path, model_op
             body, headers = {"question": "list the order ids"}, {"authorization": f"Bearer {TOKEN}"}
             assert client.post("/api/ask", json=body).status_code == 401
             reply = client.post("/api/ask", json=body, headers=headers).json()
-        assert len(reply["answer"]["rows"]) == 2
+            assert len(reply["answer"]["rows"]) == 2
+            # This turn never ends, and must not keep the process alive.
+            with client.stream("POST", "/api/ask/stream", json=body, headers=headers) as stream:
+                assert any("Writing" in line for line in stream.iter_lines())
     finally:
         server.send_signal(signal.SIGINT)
         out, log = server.communicate(timeout=60)
-    assert (server.returncode, out, log) == (0, "", "Serving shop.db. Ctrl-C stops it. Open:\n")
+    assert (server.returncode, out, log) == (130, "", "Serving shop.db. Ctrl-C stops it. Open:\n")
 
 
 @pytest.mark.parametrize(

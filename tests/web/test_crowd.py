@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -63,9 +64,23 @@ def test_a_turn_that_nobody_waits_for_stops_and_is_not_kept(serve, shop, held, c
         news = lines(response)
         assert next(news) == {"ahead": 1}
         held.released.set()
-        assert list(news)[-1]["reply"]["turn"] == 0
+        assert list(news)[-1]["reply"]["answer"]["turn"] == 0
     assert [turn["question"] for turn in site.read("conversation", name="c")] == ["second"]
     assert caplog.text == ""
+
+
+def test_a_client_that_does_not_stream_frees_its_place_too(serve, shop, held):
+    site = serve(shop, held)
+    with site.asking("first"), socket.create_connection(("127.0.0.1", site.base_url.port)) as raw:
+        body = b'{"question": "second"}'
+        head = f"POST /api/ask HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
+        raw.sendall(head.encode() + body)
+        site.read("info")  # by its reply, the server has read what was sent before
+        with site.asking("third") as response:
+            news = lines(response)
+            assert next(news) == {"ahead": 2}
+            raw.close()
+            assert next(news) == {"ahead": 1}
 
 
 def test_one_user_cannot_fill_the_queue(serve, shop, held):

@@ -56,22 +56,18 @@ def serve(
     file_option: o.FileOptions = None,
 ) -> None:
     """Serve a web page for conversations, and its HTTP API."""
-    import uvicorn
+    if tokens and user:
+        raise UsageError("With --tokens, each token names its user. Leave out --user.")
+    access = Access(host, read_tokens(tokens), allow_host or (), rate)
 
     from sqlparley.cli.terminal import Terminal
     from sqlparley.web.app import create_app
+    from sqlparley.web.process import Process
 
-    if tokens and user:
-        raise UsageError("With --tokens, each token names its user. Leave out --user.")
-    access, terminal = Access(host, read_tokens(tokens), allow_host or (), rate), Terminal()
+    terminal = Terminal()
     with access.listen(port) as listener, o.connect(context, db) as database:
         database.load_model()
-        config = uvicorn.Config(
-            create_app(database, access, queue),
-            log_level="warning",
-            access_log=False,  # an address can hold a conversation's name
-            timeout_graceful_shutdown=SECONDS_TO_FINISH,
-        )
+        app = create_app(database, access, queue)
         terminal.note(f"Serving {database.name}. Ctrl-C stops it. Open:")
         terminal.line(access.url(listener))
-        uvicorn.Server(config).run([listener])
+        Process(app, database.close, SECONDS_TO_FINISH).run([listener])

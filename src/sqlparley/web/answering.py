@@ -18,6 +18,7 @@ from sqlparley.web.charts import choose_charts
 from sqlparley.web.columns import column_kinds
 from sqlparley.web.context import Own, Shared
 from sqlparley.web.drawing import to_spec, to_svg
+from sqlparley.web.failures import UNEXPECTED
 from sqlparley.web.queues import Job
 from sqlparley.web.shapes import Correction, Download, Drawing, Query, Question, Reply
 
@@ -70,7 +71,7 @@ async def correct(body: Correction, request: Request, database: Own, service: Sh
         talk = database.conversation(body.conversation)
         return _reply(database, talk.correct(body.sql, turn=body.turn, scope=body.scope))
 
-    return JsonText(await service.turns.run(request, work))
+    return JsonText(await service.queries.run(request, work))
 
 
 @router.post("/csv", response_class=Csv)
@@ -104,19 +105,16 @@ def chart_spec(body: Drawing) -> dict[str, Any]:
 
 def _ask(database: Database, body: Question, progress: Progress) -> str:
     talk = database.conversation(body.conversation)
-    before = len(talk.turns())
-    answer = talk.ask(body.question, evidence=body.evidence, progress=progress)
-    after = len(talk.turns())
-    return _reply(database, answer, after - 1 if talk.name and after > before else None)
+    return _reply(database, talk.ask(body.question, evidence=body.evidence, progress=progress))
 
 
-def _reply(database: Database, answer: Answer, turn: int | None = None) -> str:
+def _reply(database: Database, answer: Answer) -> str:
     """Written in the worker's thread, since a large result would hold up the event loop."""
     kinds = column_kinds(answer)
     layout = answer.sql and lay_out(answer.sql, database.dialect)
     charts = [chart.model_dump() for chart in choose_charts(answer, kinds)]
     reply = {"answer": plain(answer), "layout": layout, "kinds": kinds, "charts": charts}
-    text = json.dumps(reply | {"turn": turn}, ensure_ascii=False, allow_nan=False)
+    text = json.dumps(reply, ensure_ascii=False, allow_nan=False)
     return text.encode(errors="replace").decode()
 
 
@@ -127,3 +125,6 @@ async def _lines(job: Job[str]) -> AsyncIterator[str]:
         yield f'{{"reply": {await job.result()}}}\n'
     except SqlparleyError as error:
         yield json.dumps({"error": str(error)}) + "\n"
+    except Exception:
+        yield json.dumps({"error": UNEXPECTED}) + "\n"
+        raise

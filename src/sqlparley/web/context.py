@@ -1,6 +1,6 @@
 """What a route gets from the server: the asker's view of the database, and the queues."""
 
-from dataclasses import dataclass, field
+from functools import cache
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -14,18 +14,14 @@ TURNS_EACH = 4
 QUERIES_EACH = 8
 
 
-@dataclass
 class Service:
-    database: Database
-    access: Access
-    places: int
-    turns: Queue = field(init=False)
-    queries: Queue = field(init=False)
-
-    def __post_init__(self) -> None:
-        # Two queues, so that SQL of one's own never waits for the model.
-        self.turns = Queue(1, self.places, TURNS_EACH)
-        self.queries = Queue(QUERIES_AT_ONCE, self.places, QUERIES_EACH)
+    def __init__(self, database: Database, access: Access, places: int) -> None:
+        self.access, self.places = access, places
+        # A view keeps its user's hints in memory. There are no more views than tokens.
+        self.view = cache(lambda user: database if user is None else database.for_user(user))
+        # Two queues, so that what needs no model never waits for it.
+        self.turns = Queue(1, places, TURNS_EACH)
+        self.queries = Queue(QUERIES_AT_ONCE, places, QUERIES_EACH)
 
 
 async def _service(request: Request) -> Service:
@@ -36,9 +32,8 @@ async def _service(request: Request) -> Service:
 Shared = Annotated[Service, Depends(_service)]
 
 
-def _own_database(request: Request, service: Shared) -> Database:
-    user = user_of(request.scope)
-    return service.database if user is None else service.database.for_user(user)
+async def _own_database(request: Request, service: Shared) -> Database:
+    return service.view(user_of(request.scope))
 
 
 Own = Annotated[Database, Depends(_own_database)]

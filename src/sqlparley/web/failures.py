@@ -13,6 +13,7 @@ from sqlparley.errors import DatabaseError, ModelError, SqlparleyError
 from sqlparley.text import clip
 
 LONGEST_FIELD_NAME = 80
+UNEXPECTED = "Something went wrong inside sqlparley. The server's log says what."
 
 
 def report_failures(app: FastAPI) -> None:
@@ -32,7 +33,7 @@ def report_failures(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     async def unexpected(_: Request, __: Exception) -> Response:
-        return _failure(500, "Something went wrong inside sqlparley. The server's log says what.")
+        return _failure(500, UNEXPECTED)
 
 
 def _explain(fault: Mapping[str, Any]) -> str:

@@ -1,7 +1,7 @@
 """Slow work waits its turn in a queue of bounded length, for as long as its client does."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
@@ -11,6 +11,7 @@ from sqlparley.access import Refusal, user_of
 from sqlparley.agent.turn import Progress
 
 T = TypeVar("T")
+News = Mapping[str, object]
 
 RETRY_SECONDS = 5
 
@@ -27,16 +28,16 @@ class Job(Generic[T]):
     ) -> None:
         self.user = user_of(request.scope)
         self._loop, self._is_abandoned = asyncio.get_running_loop(), False
-        self._news: asyncio.Queue[dict[str, object] | None] = asyncio.Queue()
+        self._news: asyncio.Queue[News | None] = asyncio.Queue()
         self._work = pool.submit(work, self._report)
         self._watch = self._loop.create_task(self._abandon_when_gone(request))
         self.done = asyncio.wrap_future(self._work)
         self.done.add_done_callback(self._finish)
 
-    def tell(self, news: dict[str, object]) -> None:
+    def tell(self, news: News) -> None:
         self._news.put_nowait(news)
 
-    async def news(self) -> AsyncIterator[dict[str, object]]:
+    async def news(self) -> AsyncIterator[News]:
         while news := await self._news.get():
             yield news
 

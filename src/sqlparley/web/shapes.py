@@ -68,14 +68,13 @@ class Drawing(Body):
 
 @dataclass(frozen=True)
 class Reply:
-    """`answer` is what `--json` prints. `layout` is its SQL with line breaks, `kinds` says what
-    each column holds, and `turn` is its place in the conversation, if it was kept."""
+    """`answer` is what `--json` prints. `layout` is its SQL with line breaks, and `kinds` says
+    what each column holds."""
 
     answer: Answer
     layout: str | None
     kinds: list[Kind]
     charts: list[Chart]
-    turn: int | None
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """Routes of the Hint Bank."""
 
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request
 
-from sqlparley import Taught
 from sqlparley.hints.bank import Version
+from sqlparley.teacher import Taught
 from sqlparley.web.context import Own, Shared
 from sqlparley.web.shapes import Acceptance, Learned, Lesson, Rollback
 
@@ -16,15 +17,15 @@ router = APIRouter()
 async def accept(body: Acceptance, request: Request, database: Own, service: Shared) -> Learned:
     """Mark a turn's answer as right."""
     talk = database.conversation(body.conversation)
-    taught = await service.turns.run(request, lambda: talk.accept(turn=body.turn, scope=body.scope))
-    return _learned(taught)
+    work = partial(talk.accept, turn=body.turn, scope=body.scope)
+    return _learned(await service.queries.run(request, work))
 
 
 @router.post("/teach")
 async def teach(body: Lesson, request: Request, database: Own, service: Shared) -> Learned:
     """Teach a term, or a question with its SQL. Show `conflicts` to whoever taught it."""
-    lesson = body.model_dump(exclude_none=True)
-    return _learned(await service.turns.run(request, lambda: database.teach(**lesson)))
+    queue = service.queries if body.sql else service.turns  # the model writes the missing SQL
+    return _learned(await queue.run(request, partial(database.teach, **body.model_dump())))
 
 
 @router.get("/hints")

@@ -100,8 +100,8 @@ async function replyTo(text, onNews, signal) {
   }
   const name = (conversation ??= newName(text));
   const reply = await ask({ question: text, conversation: name }, onNews, signal);
-  if (reply.turn !== null) setConversation(name);
-  return [reply, { conversation: name, turn: reply.turn }];
+  if (reply.answer.turn !== null) setConversation(name);
+  return [reply, { conversation: name, turn: reply.answer.turn }];
 }
 
 function showNews(phases, { phase, ahead }) {
