@@ -134,6 +134,7 @@ GUARD_ONLY = {
         *("select dblink_exec('link', 'delete from t')", "select pg_notify('a', 'b')"),
         *("select set_config('role', 'none', true)", "select pg_of_a_later_release()"),
         *("select rolpassword from pg_authid", "select * from pg_catalog.pg_shadow"),
+        "select * from (table pg_authid) a",
     ],
     "mysql": [
         *("select LOAD_FILE('{folder}/marker.csv')", "select `load_file` ('{folder}/marker.csv')"),

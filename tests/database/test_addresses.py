@@ -106,6 +106,8 @@ def test_a_missing_database_is_named(site):
         ("ana:hunter2#?@{host}/shop", "%23"),
         ("{host}/shop?password=x@hunter2", "%40"),
         ("ana:hunter2/shop", "malformed"),
+        ("ana:hunter2@127..1/shop", "malformed"),
+        ("ana:hunter2@127.0.0.1:99999/shop", "out of range"),
         ("ana:hunter2\udcff@{host}/shop", "not valid text"),
         ("ana:hunter2%00@{host}/shop", "not valid text"),
     ],
@@ -126,6 +128,22 @@ def test_no_piece_of_a_raw_password_is_taken_for_the_host(password):
         assert "%40" in str(error)
     else:
         assert (address.url.host, address.url.database) == ("host", "shop")
+
+
+def test_options_tell_databases_apart_but_their_secrets_do_not():
+    def digest(options):
+        return parse_address(f"other://host?{options}").options_digest()
+
+    assert digest("catalog=a") != digest("catalog=b")
+    assert digest("catalog=a&access_token=x") == digest("access_token=y&catalog=a")
+    odbc = "odbc_connect=Database%3D{};PWD%3D{}"
+    assert digest(odbc.format("a", "x")) == digest(odbc.format("a", "{y;z}"))
+    assert digest(odbc.format("a", "x")) != digest(odbc.format("b", "x"))
+
+
+def test_secrets_in_options_are_taken_out_of_a_drivers_message():
+    address = parse_address("other://ana:o%20ne@host?token=two&odbc_connect=PWD%3Dthree;")
+    assert address.explain(ValueError("o ne, o%20ne, two, three")) == "***, ***, ***, ***"
 
 
 @pytest.mark.parametrize(("scheme", "extra"), [("postgres", "postgresql"), ("mariadb", "mysql")])

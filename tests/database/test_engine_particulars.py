@@ -70,6 +70,15 @@ def test_bits_are_numbers_and_a_zero_date_is_text(site, engine):
 
 
 @only("duckdb")
+def test_a_value_too_large_for_memory_is_never_built(engine):
+    for call in ("repeat('x', 4000000000)", "rpad('', 2000000000, 'x')", "range(1e11::bigint)"):
+        with pytest.raises(QueryError, match="larger than the limit"):
+            engine.execute(f"select {call}", Limits(10, 1))
+    sql = "select repeat('a', 2), lpad('5', 2, '0'), range(1, 9, 4), count(*) from range(7000000)"
+    assert engine.execute(sql, LIMITS).rows == [("aa", "05", [1, 5], 7_000_000)]
+
+
+@only("duckdb")
 @pytest.mark.parametrize("name", ["data.db", "it's.DDB", "memory.duckdb", "main.duckdb", ".a b?"])
 def test_a_duckdb_file_is_known_by_its_content(name, site):
     path = shutil.copy(site.location, site.folder / name)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from hashlib import sha256
 from urllib.parse import quote, quote_plus, unquote
 
 from sqlalchemy import URL, exc, make_url
@@ -18,6 +19,7 @@ ENCODING = (
 AMBIGUOUS = re.compile(r"[^@/?#]*[@/?#].*@", re.DOTALL)
 SECRET_OPTION = re.compile("pass|pwd|secret|token|key|credential|odbc_connect", re.IGNORECASE)
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+ODBC_PASSWORD = re.compile(r"(?:pwd|password)\s*=\s*(\{.*?\}(?=;|$)|[^;]*)", re.IGNORECASE)
 LOOPBACK = ("", "127.0.0.1", "::1")
 FILE_BACKENDS = ("sqlite", "duckdb")
 
@@ -38,10 +40,20 @@ class Address:
         message = getattr(cause, "message", None) or str(cause.args[-1] if cause.args else cause)
         options = self.url.normalized_query
         secrets = [v for name in options if SECRET_OPTION.search(name) for v in options[name]]
+        secrets += [found.strip("{}") for text in secrets for found in ODBC_PASSWORD.findall(text)]
         for secret in sorted(filter(None, [self.url.password, *secrets]), key=len, reverse=True):
             for form in (secret, quote(secret, safe=""), quote_plus(secret)):
                 message = message.replace(form, "***")
         return clip(one_line(message), 300)
+
+    def options_digest(self) -> str:
+        """For dialects that name the database in an option, such as `catalog` or `odbc_connect`."""
+        options = [
+            (name, ODBC_PASSWORD.sub("", ",".join(values)))
+            for name, values in sorted(self.url.normalized_query.items())
+            if name == "odbc_connect" or not SECRET_OPTION.search(name)
+        ]
+        return f"#{sha256(repr(options).encode()).hexdigest()[:12]}" if options else ""
 
 
 def parse_address(text: str, password: str | None = None) -> Address:
@@ -50,8 +62,12 @@ def parse_address(text: str, password: str | None = None) -> Address:
         raise DatabaseError(f"It is unclear where the host begins in the database URL. {ENCODING}")
     try:
         url = make_url(text.strip())
+        if not (url.host or "").startswith("/"):
+            (url.host or "").encode("idna")  # as a driver will, with an error of its own
     except (exc.ArgumentError, ValueError):
         raise DatabaseError(f"The database URL is malformed. {FORM}") from None
+    if not 0 <= (url.port or 0) < 2**16:
+        raise DatabaseError(f"The port in the database URL is out of range. {FORM}")
     if password:
         url = url.set(password=password).difference_update_query(["password"])
     if NOT_TEXT.search(unquote(text) + (password or "")):

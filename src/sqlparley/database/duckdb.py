@@ -12,6 +12,7 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from sqlparley.database.duckdb_catalog import read_catalog
+from sqlparley.database.duckdb_sizes import TOO_LARGE, limit_sizes
 from sqlparley.database.engine import (
     CATALOG_SECONDS,
     Limits,
@@ -19,6 +20,7 @@ from sqlparley.database.engine import (
     collect,
     file_stamp,
     read_only,
+    too_large,
 )
 from sqlparley.database.structure import definitions
 from sqlparley.database.worker import within
@@ -108,6 +110,7 @@ def _query(connection: Connection, sql: str, limits: Limits) -> Result:
     statements = connection.extract_statements(sql)
     if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
         raise read_only()
+    limit_sizes(connection, sql)
     connection.execute(statements[0])
     columns = [column[0] for column in connection.description]
     return collect(columns, iter(connection.fetchone, None), limits)
@@ -123,6 +126,8 @@ def _stop(connection: Connection, work: Future[Any]) -> None:
 def _translate(error: duckdb.Error) -> QueryError:
     if isinstance(error, duckdb.PermissionException):
         return UnsafeQueryError("A query may read the database only, and no other file or address.")
+    if TOO_LARGE in str(error):
+        return too_large()
     return read_only() if "read-only mode" in str(error) else QueryError(_message(error))
 
 

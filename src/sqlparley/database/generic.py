@@ -70,8 +70,7 @@ class GenericEngine(ServerEngine[Session]):
         super().__init__(address)
         url, backend = address.url, address.backend
         self.identity = server_identity(backend, url.host, url.port, url.database)
-        if not (url.host or url.database):
-            raise DatabaseError("The URL must name a host or a database outside its options.")
+        self.identity += address.options_digest()
         name = SQLGLOT_NAMES.get(backend, backend)
         self.dialect = name if Dialect.get(name) else ""
         self._offers_read_only = True

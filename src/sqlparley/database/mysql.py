@@ -39,8 +39,8 @@ SETTINGS = (
     "set sql_mode = '', sql_select_limit = 18446744073709551615, "
     f"lock_wait_timeout = {LOCK_WAIT_SECONDS}, group_concat_max_len = {MAX_VALUE_BYTES}"
 )
-MYSQL_LIMITS = "max_execution_time = {milliseconds}"
-# MariaDB would end a recursion early, and answer with what it had by then.
+# Only time ends a recursion. After 1,000 steps MariaDB would answer with what it had by then.
+MYSQL_LIMITS = "max_execution_time = {milliseconds}, cte_max_recursion_depth = 4294967295"
 MARIADB_LIMITS = "max_statement_time = {milliseconds} / 1000, max_recursive_iterations = 4294967295"
 GRACE_SECONDS = 1.0
 WRITE_REFUSED = 1792
@@ -71,8 +71,13 @@ class MysqlEngine(ServerEngine[Connection]):
 
     def __init__(self, address: Address) -> None:
         super().__init__(address)
-        url = address.url
-        self.identity = server_identity("mysql", url.host, url.port or 3306, url.database)
+        self.identity = self._read(self._identity, CONNECT_SECONDS)
+
+    def _identity(self, connection: Connection) -> str:
+        """Asked of the connection, since options and option files can say where it leads."""
+        [(database,)] = _run(connection, "select database()")
+        port = connection.unix_socket or connection.port
+        return server_identity("mysql", connection.host, port, database)
 
     def _connect(self) -> Connection:
         try:
@@ -122,6 +127,8 @@ class MysqlEngine(ServerEngine[Connection]):
         except pymysql.Error:
             running = not connection.open
             raise
+        except UnicodeDecodeError:
+            raise QueryError("A value is not valid text. Select it with HEX().") from None
         finally:
             if running:
                 self._kill(connection)

@@ -79,14 +79,16 @@ def forbidden_names(tree: exp.Expr, tokens: list[Token], dialect: str) -> Iterat
     for token, following in pairwise(tokens):
         if following.token_type is TokenType.L_PAREN and _matches(functions, token.text):
             yield token.text
-    for token in tokens:
-        if _changes_state(token, dialect):
+    for token, following in pairwise([*tokens, tokens[-1]]):
+        if _is_forbidden_word(token, following, dialect):
             yield token.text
-    for node in tree.find_all(exp.Column, exp.Dot, exp.Table):
-        if isinstance(node, exp.Table):
-            if _is_out_of_bounds(node, dialect):
-                yield f"reading {_path(node)}"
-        elif dialect not in ("sqlite", "mysql", "duckdb"):
+    if dialect == "duckdb":
+        for table in tree.find_all(exp.Table):
+            path = ".".join(filter(None, (table.catalog, table.db, table.name)))
+            if FILE_NAME.search(path.lower()):
+                yield "Reading a file"
+    elif dialect not in ("sqlite", "mysql"):
+        for node in tree.find_all(exp.Column, exp.Dot):
             follows_dot = isinstance(node, exp.Dot) or node.args.get("table")
             if follows_dot and _matches(WITHOUT_BRACKETS.get(dialect, SEQUENCE), node.name):
                 yield node.name
@@ -97,19 +99,12 @@ def _matches(pattern: re.Pattern[str], name: str) -> bool:
     return bool(pattern.fullmatch(name[:64].lower()))
 
 
-def _changes_state(token: Token, dialect: str) -> bool:
-    if dialect == "tsql" and token.token_type not in (TokenType.STRING, TokenType.IDENTIFIER):
+def _is_forbidden_word(token: Token, following: Token, dialect: str) -> bool:
+    if token.token_type is TokenType.STRING:
+        return False
+    if dialect == "mysql":  # its own schema holds the accounts
+        is_schema = token.text.lower() == "mysql" and following.token_type is TokenType.DOT
+        return is_schema or token.token_type is TokenType.COLON_EQ
+    if dialect == "tsql" and token.token_type is not TokenType.IDENTIFIER:
         return _matches(TSQL_STATEMENTS, token.text)
-    return dialect == "mysql" and token.token_type is TokenType.COLON_EQ
-
-
-def _is_out_of_bounds(table: exp.Table, dialect: str) -> bool:
-    if dialect == "postgres":
-        return _matches(POSTGRES_SECRETS, table.name)
-    if dialect == "mysql":
-        return table.db.lower() == "mysql"
-    return dialect == "duckdb" and bool(FILE_NAME.search(_path(table).lower()))
-
-
-def _path(table: exp.Table) -> str:
-    return ".".join(filter(None, (table.catalog, table.db, table.name)))
+    return dialect == "postgres" and _matches(POSTGRES_SECRETS, token.text)
