@@ -18,6 +18,7 @@ QUERY = "select count(*), count(distinct city), round(sum(amount)), max(day) fro
 # In a process of its own: a child's peak memory starts from its parent's.
 WRITE = """
 import duckdb, sys
+duckdb.execute('set enable_progress_bar = false')
 duckdb.execute('''
     copy (
         select i as id, 'Customer ' || hash(i) % 500000 as customer,

@@ -2,8 +2,10 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -205,3 +207,27 @@ def test_a_huge_result_is_capped_and_a_huge_cell_clipped(tmp_path):
 def test_telling_a_data_file_does_not_import_duckdb():
     code = "import sys, sqlparley.database.files; sys.exit('duckdb' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_ctrl_c_while_loading_leaves_nothing_half_made(folder, monkeypatch):
+    def endless(loader, *_):
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+        while True:
+            loader.connection.execute("select sum(hash(i)) from range(5000000) r(i)").fetchall()
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(Loader, "load", endless)
+            sqlparley.connect(folder)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert not list(cache_folder().rglob("*.duckdb"))
+    assert sqlparley.connect(folder).run("select sum(amount) from sales").rows == [[12]]
+
+
+def test_a_query_of_ones_own_is_told_what_was_left_out(tmp_path):
+    (tmp_path / "t.csv").write_text("item,n\na,1\nb,2\nTotal,3\n")
+    answer = sqlparley.connect(tmp_path / "t.csv").run("select sum(n) from t")
+    assert answer.rows == [[3]]
+    assert '"Total, 3" in line 4 is left out' in answer.warnings[0]

@@ -8,7 +8,8 @@ import json
 import os
 import shutil
 import time
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from functools import cache
 from hashlib import sha256
@@ -69,11 +70,6 @@ class Copies:
                 f"{self._origin} could not be copied to {self._root}, which SQLPARLEY_CACHE moves: "
                 f"{first_line(error)}"
             ) from None
-        except RuntimeError as error:
-            # This is how DuckDB reports Ctrl-C.
-            raise (
-                error.__cause__ if isinstance(error.__cause__, KeyboardInterrupt) else error
-            ) from None
         return path, list(contents.values())
 
     def _build(self, path: Path, state: State) -> dict[str, Loaded]:
@@ -102,7 +98,7 @@ class Copies:
     ) -> dict[str, Loaded]:
         shutil.rmtree(scratch, ignore_errors=True)  # left by an attempt that failed or was killed
         scratch.mkdir()
-        with closing(_connect(scratch, memory)) as connection:
+        with closing(_connect(scratch, memory)) as connection, _interruptible(connection):
             kept = _carry_over(connection, earlier[0], set(state)) if earlier else {}
             taken = {table.lower() for loaded in kept.values() for table in loaded.tables}
             loader = Loader(connection, scratch, self._choices, self._origin.is_dir(), taken)
@@ -130,6 +126,18 @@ def _connect(scratch: Path, memory: str) -> duckdb.DuckDBPyConnection:
         attach {literal(str(scratch / "scratch.duckdb"))} as scratch
     """)
     return connection
+
+
+@contextmanager
+def _interruptible(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    """DuckDB reports Ctrl-C as a RuntimeError, and lets the query run on."""
+    try:
+        yield
+    except RuntimeError as error:
+        if "interrupted" not in str(error):
+            raise
+        connection.interrupt()
+        raise KeyboardInterrupt from None
 
 
 def _carry_over(

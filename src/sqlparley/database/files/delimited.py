@@ -30,6 +30,9 @@ from sqlparley.database.files.staging import (
 from sqlparley.text import counted
 
 HEAD_LINES = 200
+MOST_LINES = 20_000
+"""With the empty ones, of which a formatted sheet can have a million."""
+BLANK = '\n\t ,;"'
 QUOTED_AFTER_SPACES = ' +"[^"]*" *'
 END = "\ufdd2"
 """A last record of our own. A quote that is never closed takes it, and DuckDB says nothing."""
@@ -98,11 +101,13 @@ def stage_delimited(
 def _first_lines(text: TextIO, source: Source) -> list[str]:
     lines: list[str] = []
     wanted = HEAD_LINES + (source.options.header or 0)
-    while wanted and (line := text.readline(MAX_RECORD_BYTES)):
+    while wanted and len(lines) < MOST_LINES and (line := text.readline(MAX_RECORD_BYTES)):
         if len(line) == MAX_RECORD_BYTES:
             raise source.too_long(f"Line {len(lines) + 1}")
         lines.append(line if lines else line.removeprefix("\ufeff"))
-        wanted -= bool(line.strip('\n ,;"'))
+        wanted -= bool(line.strip(BLANK))
+    if len(lines) == MOST_LINES and not any(line.strip(BLANK) for line in lines):
+        raise source.error(f"Its first {MOST_LINES:,} lines are empty.")
     if any(line.count("\0") > len(line) // 3 for line in lines[:1]):
         raise source.wrong_encoding()
     if lines and (declared := SEPARATOR_LINE.fullmatch(lines[0])):

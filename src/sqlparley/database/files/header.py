@@ -79,7 +79,8 @@ def _after_preamble(rows: list[Row]) -> int:
     ):
         return first_full
     for at, row in enumerate(rows[:first_full]):
-        first = next((cell for cell in row.cells if cell), "")
+        if not (first := next((cell for cell in row.cells if cell), "")):
+            continue
         is_set_apart = any(not later.filled for later in rows[at:first_full])
         is_remark = first.endswith(":") or first.startswith(("# ", "//"))
         # A saved index has no header, which in a table of two columns leaves just one.

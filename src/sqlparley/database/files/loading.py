@@ -93,7 +93,7 @@ class Loader:
 
         sheets = write_sheets(path, book, self.scratch)
         if not sheets:
-            raise book.error("It holds no data.")
+            raise UnreadableFileError(" ".join(book.notes) or f"{book.label}: It holds no data.")
         titles = {sheet.title.casefold() for sheet in sheets}
         for unknown in sorted(self.choices.sheets_of(book.label) - titles):
             book.note(f"A file option is for the sheet {unknown}, but no such sheet was read.")
