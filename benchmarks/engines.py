@@ -52,6 +52,7 @@ def report(name: str, location: str) -> None:
 def main() -> None:
     statements = schema(int(sys.argv[1]) if sys.argv[1:] else 1000)
     print("| Engine | Reading the schema | Checking it for changes | A small query | A 1 s limit |")
+    print("|---|---|---|---|---|")
     for name, start in (("PostgreSQL", postgres_server), ("MariaDB", mysql_server)):
         with start() as server, server.database() as url:
             for first in range(0, len(statements), 100):

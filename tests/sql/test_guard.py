@@ -43,6 +43,8 @@ def test_harmless_reads_pass(sql):
         ("select '\udcff'", "not valid text"),
         ("select " + "(" * 31 + "1" + ")" * 31, "nests too deeply"),
         ("select " + "case when 1 then " * 500 + "1" + " end" * 500, "nests too deeply"),
+        ("select " + "date(" * 25 + "a" + ", '+1 month')" * 25, "named like a type"),
+        ("select 1 from t" + " join t" * 40, "joins without ON"),
         ("select " + "1 + " * 30_000 + "1", "longer than 100,000"),
     ],
     ids=lambda value: ascii(value[:30]),
@@ -54,6 +56,11 @@ def test_unreadable_text_is_refused_with_its_cause(sql, cause):
 
 def test_nesting_up_to_the_limit_passes():
     assert guard.check("select * from (" * 30 + "select 1" + ")" * 30, "sqlite").key == "select"
+
+
+@pytest.mark.parametrize("join", [" join t on 1", " cross join t", " natural join t", ", t"])
+def test_many_joins_pass(join):
+    assert len(guard.check("select 1 from t" + join * 60, "sqlite").args["joins"]) == 60
 
 
 def test_a_refused_statement_is_not_logged(caplog):

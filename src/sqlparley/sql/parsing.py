@@ -1,9 +1,9 @@
 """Text to parse trees, within limits."""
 
 import logging
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
-from sqlglot import Dialect, exp
+from sqlglot import Dialect, Parser, exp
 from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -12,6 +12,9 @@ from sqlparley.text import clip
 
 MAX_SQL_LENGTH = 100_000
 MAX_NESTING = 30
+MAX_TOKEN_READS = 2 * MAX_SQL_LENGTH
+OPENERS = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE}
+CLOSERS = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE}
 DEPTH_CHANGE = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
 NESTING_CHANGE = DEPTH_CHANGE | {TokenType.CASE: 1, TokenType.END: -1}
 
@@ -52,8 +55,13 @@ def parse_statement(tokens: list[Token], sql: str, dialect: str) -> exp.Expr:
     too_deep = UnreadableQueryError(f"The SQL nests too deeply; the limit is {MAX_NESTING} levels.")
     if max(accumulate(NESTING_CHANGE.get(token.token_type, 0) for token in tokens)) > MAX_NESTING:
         raise too_deep
+    parser = Dialect.get_or_raise(dialect).parser()
+    if _is_too_costly(tokens, parser):
+        raise UnreadableQueryError(
+            "The SQL nests too deeply, in joins without ON or in calls named like a type."
+        )
     try:
-        tree = Dialect.get_or_raise(dialect).parser().parse(tokens, sql)[0]
+        tree = parser.parse(tokens, sql)[0]
     except RecursionError:
         raise too_deep from None
     except ParseError as error:
@@ -64,6 +72,31 @@ def parse_statement(tokens: list[Token], sql: str, dialect: str) -> exp.Expr:
     if tree is None:
         raise UnreadableQueryError("The SQL cannot be parsed.")
     return tree
+
+
+def _is_too_costly(tokens: list[Token], parser: Parser) -> bool:
+    """sqlglot reads some text twice, which doubles its work at each level: it first tries
+    date(...) or array[...] as a type, and what follows a JOIN without ON as a nested join."""
+    outer: list[tuple[int, int]] = []
+    doublings = open_joins = reads = 0
+    for previous, token in pairwise(tokens):
+        kind = token.token_type
+        if kind in OPENERS:
+            outer.append((doublings, open_joins))
+            doublings += open_joins + (previous.token_type in parser.TYPE_TOKENS)
+            open_joins = 0
+        elif kind in CLOSERS and outer:
+            doublings, open_joins = outer.pop()
+        elif kind is TokenType.JOIN:
+            open_joins += previous.token_type not in (TokenType.CROSS, TokenType.NATURAL)
+        elif kind in (TokenType.ON, TokenType.USING):
+            open_joins = max(0, open_joins - 1)
+        elif kind in (TokenType.WHERE, TokenType.GROUP_BY, TokenType.ORDER_BY, TokenType.SELECT):
+            open_joins = 0
+        reads += 2 ** (doublings + open_joins)
+        if reads > MAX_TOKEN_READS:
+            return True
+    return False
 
 
 def _syntax_message(error: ParseError) -> str:
