@@ -1,7 +1,7 @@
 """How well terms are recognised and learned, on the workplace files. No generator is run.
 
-    python benchmarks/terms.py WORKPLACE_FOLDER          the figures, on every other file
-    python benchmarks/terms.py WORKPLACE_FOLDER --fit    weights for hints/naming.py, from the rest
+python benchmarks/terms.py WORKPLACE_FOLDER          the figures, on every other file
+python benchmarks/terms.py WORKPLACE_FOLDER --fit    weights for hints/naming.py, from the rest
 """
 
 import argparse
@@ -136,7 +136,7 @@ def _pieces(place, sql, name):
 def fit(places):
     """A softmax over each question's runs of words, by plain gradient descent."""
     lists = []
-    for place, term in ((place, term) for place in places for term in place.terms):
+    for place, term in ((each, term) for each in places for term in each.terms):
         fragment = fragments.parse(term.sql, "sqlite")
         for turn in term.turns:
             said, tree = Said(turn.question, {}), guard.check(turn.sql, "sqlite")

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from sqlparley.client import Conversation, Database, connect
     from sqlparley.models.protocol import Message, Model, Reply, Request, Traits
     from sqlparley.models.scripted import ScriptedModel
+    from sqlparley.teacher import Taught
 
 __all__ = [
     "Answer",
@@ -23,6 +24,7 @@ __all__ = [
     "Request",
     "ScriptedModel",
     "SqlparleyError",
+    "Taught",
     "Traits",
     "UsageError",
     "connect",
@@ -31,6 +33,7 @@ __all__ = [
 # Imported on first use, so that `sqlparley --help` loads neither a parser nor a model library.
 _HOMES = {
     "Answer": "answer",
+    "Taught": "teacher",
     "ScriptedModel": "models.scripted",
     **dict.fromkeys(("Conversation", "Database", "connect"), "client"),
     **dict.fromkeys(("Message", "Model", "Reply", "Request", "Traits"), "models.protocol"),

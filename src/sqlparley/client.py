@@ -28,6 +28,7 @@ from sqlparley.text import one_line
 
 if TYPE_CHECKING:
     from sqlparley.hint_book import HintBook
+    from sqlparley.phases import Phases
     from sqlparley.teacher import Taught
 
 __all__ = ["Conversation", "Database", "connect"]
@@ -150,6 +151,13 @@ class Database:
         from sqlparley.hint_book import HintBook
 
         return HintBook(self._memory.hints, self.catalog)
+
+    @cached_property
+    def phases(self) -> "Phases":
+        """The steps of a turn, for a caller with a model of its own."""
+        from sqlparley.phases import Phases
+
+        return Phases(self._core, self._memory)
 
     def catalog(self) -> Catalog:
         """The tables with their types, keys and comments."""

@@ -49,6 +49,7 @@ class Conversation:
             asked = Question(question, memory.recall(), evidence, history, votes, memory.accepted)
             answer, past = self._core.pipeline.answer(asked, record)
             if answer.outcome != "refused":
+                record.progress("Finishing")  # a caller's last chance to abandon the turn
                 answer = replace(answer, turn=len(history))
                 self._append(past)
         memory.learn_from_repairs(record)

@@ -1,18 +1,30 @@
-"""Teaching a term."""
+"""Teaching a term. The embedded model cannot follow a meaning in words, so one is made into SQL."""
 
+from contextlib import suppress
 from dataclasses import replace
 
+from sqlglot import exp
+
+from sqlparley.agent.turn import Record
 from sqlparley.core import Core
-from sqlparley.errors import UsageError
-from sqlparley.hints import fragments, periods
+from sqlparley.errors import ModelError, QueryError, UsageError
+from sqlparley.hints import diffs, fragments, periods, reading
 from sqlparley.hints.bank import Scope, StrategyKind
-from sqlparley.memory import Memory
+from sqlparley.hints.explained import NUMBER, Said
+from sqlparley.memory import NO_HINTS, Memory
+from sqlparley.pipeline import Question
 from sqlparley.settings import MAX_NAME_LENGTH, MAX_QUESTION_LENGTH, checked
+from sqlparley.sql import guard
+from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.spelling import spell
+from sqlparley.sql.translation import translate
 from sqlparley.teacher import Taught
 from sqlparley.text import one_line
 
 ANY_YEAR = 2000
+CANDIDATES = 4
+CHECK_IT = "That SQL was worked out from your words. If it is wrong, teach the term with its SQL."
+WORDS_ONLY = "It has no SQL, and the embedded model seldom follows words alone: teach its SQL too."
 
 
 def define(
@@ -25,14 +37,67 @@ def define(
     teacher = memory.teacher(scope)
     if sql.strip():
         return teacher.define(term, *_runnable(core, sql, f"{term} {means}"), means)
-    return replace(teacher.define(term, "advice", "", means))
+    kind: StrategyKind = "advice"
+    remark = ""
+    if ask and core.pipeline.model.traits.format == "compact":
+        remark = WORDS_ONLY
+        with core.lock, suppress(ModelError, QueryError, UsageError):
+            if found := _worked_out(core, term, means):
+                (kind, sql), remark = _runnable(core, found, term), CHECK_IT
+    taught = teacher.define(term, kind, sql.strip(), means)
+    return replace(taught, message=f"{taught.message}\n{remark}".strip())
 
 
 def _runnable(core: Core, sql: str, about: str) -> tuple[StrategyKind, str]:
     catalog = core.catalog()
     kind, sql = fragments.read(sql, catalog, about)
-    fragment = periods.of_year(fragments.parse(sql, catalog.dialect), ANY_YEAR)
-    trial = core.run(spell(fragments.as_query(fragment, catalog).limit(1), catalog.dialect))
-    if trial.outcome != "answered":
+    fragment = fragments.parse(sql, catalog.dialect)
+    if kind == "period" and not periods.year_of_row(fragment):
+        raise UsageError("With {year}, give one date column a first and a last day.")
+    query = fragments.as_query(periods.of_year(fragment, ANY_YEAR), catalog).limit(1)
+    if (trial := core.run(spell(query, catalog.dialect))).outcome != "answered":
         raise UsageError(f"That SQL was not stored. {trial.message}")
     return kind, sql
+
+
+def _worked_out(core: Core, term: str, means: str) -> str | None:
+    core.pipeline.load()
+    snapshot, text = core.finder.snapshot(), reading.body(term, means)
+    catalog = snapshot.catalog
+    matches = core.finder.link(text).values
+    values = [(match.table, match.column, match.value) for match in matches]
+    if sql := reading.in_code(term, means, values, snapshot):
+        return (
+            sql if catalog.dialect == "sqlite" or fragments.YEAR in sql else _native(sql, catalog)
+        )
+
+    said = Said(text, {match.value: match.phrase for match in matches})
+    question = Question(f"list each {text.removeprefix('an ').removeprefix('a ')}", NO_HINTS)
+    for votes in (1, CANDIDATES):
+        answer, _ = core.pipeline.answer(replace(question, votes=votes), Record(lambda _: None))
+        if answer.confirmed and answer.sql and answer.rows:
+            test = diffs.all_conditions(guard.check(answer.sql, catalog.dialect), catalog)
+            if test and _is_faithful(test, said) and reading.keeps_units(test, text):
+                return spell(test, catalog.dialect)
+    return None
+
+
+def _is_faithful(test: exp.Expr, said: Said) -> bool:
+    """It has each number and name of the definition, and no other."""
+    literals = list(test.find_all(exp.Literal))
+    texts = " ".join(node.name for node in literals)
+    numbers = [Said(number, {}) for number in NUMBER.findall(said.question)]
+    has_numbers = all(n.question in texts or any(map(n.says, literals)) for n in numbers)
+    needs_exception = bool(reading.DENIAL.search(said.question))
+    has_exception = bool(test.find(exp.Not, exp.NEQ))
+    is_specific = any(map(said.says, literals))
+    return (
+        has_numbers and is_specific and not said.unsaid(test) and has_exception >= needs_exception
+    )
+
+
+def _native(sql: str, catalog: Catalog) -> str:
+    written = replace(catalog, dialect="sqlite")
+    query = fragments.as_query(fragments.parse(sql, "sqlite"), written)
+    query.where(query.expressions[0].copy(), copy=False).select("1", append=False, copy=False)
+    return translate(query, catalog)

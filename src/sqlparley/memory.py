@@ -60,7 +60,9 @@ class Memory:
     def said(self, question: str) -> Said:
         return Said(question, self._core.stored_values(question))
 
-    def learn(self, example: Example, verb: str, scope: Scope | None, *, counts: bool = False) -> "Taught":
+    def learn(
+        self, example: Example, verb: str, scope: Scope | None, *, counts: bool = False
+    ) -> "Taught":
         from sqlparley.teacher import Lesson, Taught
 
         if verb != "taught" and not self._core.settings.uses("learning"):

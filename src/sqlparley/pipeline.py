@@ -177,9 +177,13 @@ class Pipeline:
         if not question.replays or question.evidence:
             return None
         catalog = turn.briefing.catalog
-        for text in dict.fromkeys(("; ".join([*context.earlier, question.text]), context.standalone)):
+        for text in dict.fromkeys(
+            ("; ".join([*context.earlier, question.text]), context.standalone)
+        ):
             if taught := question.recall.taught(text, catalog, record.warnings):
-                as_stored = replace(turn, snapshot=self._finder.snapshot(), briefing=Briefing(catalog))
+                as_stored = replace(
+                    turn, snapshot=self._finder.snapshot(), briefing=Briefing(catalog)
+                )
                 return replay(*taught, as_stored, record)
         return None
 

@@ -1,13 +1,13 @@
 """The deployment loop: what a user teaches, corrects or accepts becomes a version of the bank."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from sqlglot import exp
 
 from sqlparley.errors import UsageError
 from sqlparley.hints import diffs, expansion, fragments, syntax
-from sqlparley.hints.bank import SCOPES, Example, Hint, Scope, StrategyKind
+from sqlparley.hints.bank import SCOPES, Example, Hint, Scope, Statistics, StrategyKind
 from sqlparley.hints.explained import Said
 from sqlparley.hints.merging import Draft, Shelf
 from sqlparley.hints.recall import Recall, describe
@@ -120,9 +120,9 @@ class Teacher:
         for term in (term for term in known if self.shelf.has(term.use.hint)):
             hint, strategy = term.use.hint.id, term.use.strategy.id
             if term in kept and wrong is None:
-                draft.count(hint, strategy, lambda s: replace(s, success=s.success + 1))
+                draft.count(hint, strategy, Statistics(success=1))
             elif term not in kept and wrong and expansion.holds(wrong, term, self._catalog):
-                draft.count(hint, strategy, lambda s: replace(s, harm=s.harm + 1))
+                draft.count(hint, strategy, Statistics(harm=1))
 
     def _common_part(self, said: Said, diff: diffs.Diff) -> Callable[[str, str], str]:
         def narrow(old: str, new: str) -> str:

@@ -36,7 +36,9 @@ def answer_turn(turn: Turn, model: Model, record: Record) -> Answer:
 
 def replay(use: Use, sql: str, turn: Turn, record: Record) -> Answer | None:
     """Runs a taught query exactly as it was given. None if it no longer works."""
-    success = Runner(replace(turn, settings=turn.settings.dropping(["repair"])), record).attempt(sql)
+    success = Runner(replace(turn, settings=turn.settings.dropping(["repair"])), record).attempt(
+        sql
+    )
     if not isinstance(success, Success):
         record.warnings.append(f"The query taught for this question fails now: {success.error}")
         return None

@@ -59,7 +59,7 @@ class CompactFormat:
             sizes.insert(0, (turn.catalog.column_count, 3, room))
         for columns, earlier, limit in sizes:
             view = choose_view(
-                turn.briefing.shown, turn.links, columns, pinned if earlier else {}, prune=prune
+                turn.catalog, turn.links, columns, pinned if earlier else {}, prune=prune
             )
             prompt = self._prompt(turn, view, earlier, None if retry.afresh else base)
             messages = (Message("user", prompt), *retry.correction)

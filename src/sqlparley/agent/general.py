@@ -11,6 +11,7 @@ from sqlparley.agent.general_replies import parse_reply
 from sqlparley.agent.listing import LONGEST_EARLIER, schema_lines, size_in_tokens, value_lines
 from sqlparley.agent.turn import Turn
 from sqlparley.dialogue.knowledge import role_knowledge, trajectory_text
+from sqlparley.hints.prompting import hint_lines
 from sqlparley.linking.view import View, choose_view
 from sqlparley.models.protocol import Message, Reply, Request
 from sqlparley.models.thinking import after_thinking
@@ -101,6 +102,7 @@ def _view(turn: Turn, columns: int, earlier: int) -> View:
     pinned = {}
     if turn.base_sql and earlier:
         pinned = used_schema(guard.check(turn.base_sql, turn.catalog.dialect), turn.catalog)
+    pinned = turn.briefing.tables | pinned
     return choose_view(
         turn.catalog, turn.links, columns, pinned, prune=turn.settings.uses("pruning")
     )
@@ -110,6 +112,7 @@ def _opening(turn: Turn, view: View, earlier: int, length: int) -> str:
     lines = schema_lines(view, turn) if view.tables else value_lines(view.values, turn.catalog)
     if earlier > 1 and (examples := trajectory_text(turn.trajectories)):
         lines.append(examples)
+    lines += hint_lines(turn.briefing, with_examples=earlier > 1)
     if turn.evidence:
         lines.append(f"Background: {turn.evidence}")
     if earlier and turn.earlier:

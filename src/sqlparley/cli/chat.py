@@ -14,6 +14,8 @@ from sqlparley.cli.terminal import Terminal
 from sqlparley.client import Database
 from sqlparley.errors import SqlparleyError
 from sqlparley.folders import home_folder
+from sqlparley.hints.fragments import looks_like_sql
+from sqlparley.hints.recall import describe
 from sqlparley.sql.spelling import quote
 from sqlparley.text import counted, visible
 
@@ -23,7 +25,10 @@ COMMANDS = {
     "/sql": "show the last query; /sql SELECT ... runs your own",
     "/why": "show how the last answer was found",
     "/all": "show all the rows of the last answer",
-    "/accept": "mark the last answer as right, and keep this conversation",
+    "/accept": "mark the last answer as right, learn from it, and keep this conversation",
+    "/correct": "/correct SELECT ... gives the right query for the last question, to learn from",
+    "/teach": "/teach TERM = SQL, or /teach TERM = its meaning in words",
+    "/hints": "list what has been learned",
     "/new": "start a new topic, with no history",
     "/tables": "list the tables and their columns",
     "/help": "list these commands",
@@ -36,6 +41,7 @@ class Chat:
         self._database, self._terminal = database, Terminal()
         self._talk = database.conversation(name)
         self._last: Answer | None = None
+        self._was_refused = False
 
     def loop(self) -> None:
         self._database.load_model()
@@ -74,6 +80,7 @@ class Chat:
         command, terminal, last = first.lower(), self._terminal, self._last
         if not command.startswith("/"):
             self._last = terminal.ask(self._talk, line)
+            self._was_refused = self._last.outcome == "refused"
             terminal.show(self._last, most_rows=ROWS_SHOWN)
         elif command == "/sql" and rest:
             self._last = self._database.run(rest[0])
@@ -89,9 +96,12 @@ class Chat:
         elif command == "/accept" and last and not last.candidates:
             terminal.note("Only the answer to a question can be accepted, straight after it.")
         elif command == "/accept":
-            self._talk.accept()
+            taught = self._talk.accept()
             terminal.note(f"Accepted the answer to: {self._talk.turns()[-1][0]}")
             terminal.note(f"The conversation is kept as {self._talk.name}.")
+            terminal.taught(taught)
+        elif command in ("/correct", "/teach", "/hints"):
+            self._learn(command, "".join(rest))
         elif command == "/new":
             self._talk, self._last = self._database.conversation(), None
             terminal.note("New conversation. It has no name, so it is not kept.")
@@ -100,9 +110,27 @@ class Chat:
                 terminal.line(f"{table}: {', '.join(columns)}")
         elif command == "/help":
             for name, meaning in COMMANDS.items():
-                terminal.line(f"{name:9}{meaning}")
+                terminal.line(f"{name:10}{meaning}")
         else:
             terminal.note(f"There is no command {first}. Type /help.")
+
+    def _learn(self, command: str, text: str) -> None:
+        terminal, (term, sign, meaning) = self._terminal, text.partition("=")
+        if command == "/hints":
+            for hint in (hints := self._database.hints.list(text)):
+                terminal.line(describe(hint, (hint.ranked() or hint.strategies)[0]))
+            terminal.note(counted(len(hints), "hint") + ".")
+        elif command == "/correct" and self._was_refused:
+            terminal.note("That question was declined. `sqlparley teach --question` can teach it.")
+        elif command == "/correct" and text:
+            self._last = self._talk.correct(text)
+            terminal.show(self._last, with_sql=False, most_rows=ROWS_SHOWN)
+        elif command == "/teach" and sign:
+            is_sql = looks_like_sql(meaning, self._database.dialect)
+            sql, means = (meaning, None) if is_sql else (None, meaning)
+            terminal.taught(self._database.teach(term=term, sql=sql, means=means))
+        else:
+            terminal.note(COMMANDS[command])
 
 
 class NameCompleter(Completer):
@@ -118,7 +146,7 @@ class NameCompleter(Completer):
             with suppress(SqlparleyError):  # the next question will report it
                 tables = self._database.tables()
                 names = [*tables, *(column for columns in tables.values() for column in columns)]
-        is_sql = document.text.lower().startswith("/sql ")
+        is_sql = document.text.lower().startswith(("/sql ", "/correct ", "/teach "))
         for name in dict.fromkeys(names):
             if name.lower().startswith(typed.lower()):
                 text = visible(quote(name) if is_sql else name)

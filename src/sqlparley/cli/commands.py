@@ -2,12 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Context, Option
 
-from sqlparley.cli import comments, conversations, hints, serve, teach, train, trajectories
+from sqlparley.cli import comments, conversations, hints, mcp, serve, teach, train, trajectories
 from sqlparley.cli import options as o
 from sqlparley.errors import UsageError
 from sqlparley.settings import DEFAULT_DEADLINE, DEFAULT_MAX_ROWS, DEFAULT_TIMEOUT
@@ -160,15 +160,14 @@ def run(
 def evaluate(
     context: Context,
     file: Annotated[Path, Argument(help="Our jsonl, or a Spider, SParC, CoSQL or BIRD file.")],
-    databases: Annotated[Path, Option(metavar="DIR", help="Holds NAME/NAME.sqlite.")],
+    databases: o.DatabaseFolder,
     json: o.Json = False,
-    match: Annotated[
-        Literal["spider", "bird", "lenient"], Option(help="How results are compared.")
-    ] = "spider",
+    match: o.Match = "spider",
     every: Annotated[int, Option(metavar="K", help="Play each Kth conversation.")] = 1,
     only: Annotated[str, Option(metavar="NAMES", help="Only these databases: a,b,c.")] = "",
     predictions: Annotated[Path | None, Option(metavar="OUT", help="Write each turn here.")] = None,
     fresh: Annotated[bool, Option("--fresh", help="Do not replay cached replies.")] = False,
+    user: o.User = None,
     votes: o.Votes = 1,
     without: o.Without = None,
     enable: o.Enable = None,
@@ -204,6 +203,7 @@ def evaluate(
 app.command()(teach.teach)
 app.command()(teach.learn)
 app.command()(serve.serve)
+app.command()(mcp.mcp)
 app.command()(comments.comments)
 app.add_typer(hints.app, name="hints")
 app.add_typer(conversations.app, name="conversations")

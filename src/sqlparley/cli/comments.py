@@ -1,16 +1,16 @@
 """`sqlparley comments`."""
 
-from contextlib import closing
+from typer import Context
 
 from sqlparley.cli import options as o
 
 
-def comments(db: o.Db) -> None:
+def comments(context: Context, db: o.Db, file_option: o.FileOptions = None) -> None:
     """Print the path of a file in which to describe tables and columns, and create it if needed."""
-    from sqlparley.database.opening import open_engine
     from sqlparley.linking.comment_file import comment_path, write_template
 
-    with closing(open_engine(db)) as engine:
+    with o.connect(context, db) as database:
+        engine = database._core.engine
         path = comment_path(engine.identity)
         write_template(path, engine.catalog())
     print(path)

@@ -1,7 +1,7 @@
 """The arguments and options that commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Context, Option
 
@@ -26,6 +26,9 @@ FileOptions = Annotated[
     Option(metavar="NAME=VALUE", help="How to read data files (repeatable), such as dates=dmy."),
 ]
 
+DatabaseFolder = Annotated[Path, Option(metavar="DIR", help="Holds NAME/NAME.sqlite.")]
+Match = Annotated[Literal["spider", "bird", "lenient"], Option(help="How results are compared.")]
+
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Csv = Annotated[bool, Option("--csv", help="Print the rows as CSV.")]
 Raw = Annotated[bool, Option("--raw", help="With --csv: leave text that looks like a formula.")]
@@ -43,7 +46,9 @@ Enable = Annotated[
     list[str] | None,
     Option("--with", metavar="STAGE", help="Switch on a stage that is off by default."),
 ]
-User = Annotated[str | None, Option(metavar="NAME", help="Whose conversations and hints these are.")]
+User = Annotated[
+    str | None, Option(metavar="NAME", help="Whose conversations and hints these are.")
+]
 ConversationName = Annotated[
     str | None, Option(metavar="NAME", help="Keep the conversation, or go on with it.")
 ]

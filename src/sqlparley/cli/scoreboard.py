@@ -1,6 +1,7 @@
 """An evaluation's progress and its report."""
 
 import json
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -22,8 +23,8 @@ TITLES = {
 
 
 @contextmanager
-def turn_counter() -> Iterator[Callable[[int, int], None]]:
-    with tqdm(desc="Evaluating", unit="turn", delay=1, mininterval=1, leave=False) as bar:
+def turn_counter(doing: str = "Evaluating") -> Iterator[Callable[[int, int], None]]:
+    with tqdm(desc=doing, unit="turn", delay=1, mininterval=1, leave=False) as bar:
 
         def progress(done: int, total: int) -> None:
             bar.total = total
@@ -33,6 +34,8 @@ def turn_counter() -> Iterator[Callable[[int, int], None]]:
 
 
 def print_report(report: Report, *, as_json: bool) -> None:
+    for warning in report.warnings:
+        print(f"Warning: {visible(warning)}", file=sys.stderr)
     if as_json:
         print(json.dumps(asdict(report)))
         return

@@ -26,6 +26,7 @@ class Report:
     scores: dict[str, Share]
     per_turn: dict[str, float]
     by_database: dict[str, Share]
+    warnings: list[str]
 
 
 def scores(dialogues: Sequence[MarkedDialogue], votes: int) -> dict[str, Share]:

@@ -45,8 +45,8 @@ class Marker:
             exact = bool(sql and exact_match(turn.sql, sql, self._catalog))
         try:
             self._rows(turn.sql)
-            execution: bool | None = self._matches(turn, sql)
-            passing = sum(self._matches(turn, c.sql) for c in answer.candidates if c.ran)
+            execution: bool | None = self.matches(turn, sql)
+            passing = sum(self.matches(turn, c.sql) for c in answer.candidates if c.ran)
         except QueryError:
             execution, passing = False if self._kind == "bird" else None, 0
         return Mark(
@@ -54,8 +54,12 @@ class Marker:
             *(answer.candidates, passing, answer.usage),
         )
 
-    def _matches(self, turn: Turn, sql: str | None) -> bool:
-        return sql is not None and execution_match(turn.sql, sql, self._kind, self._rows)
+    def matches(self, turn: Turn, sql: str | None) -> bool:
+        """False too if the gold query does not run."""
+        try:
+            return sql is not None and execution_match(turn.sql, sql, self._kind, self._rows)
+        except QueryError:
+            return False
 
     def _execute(self, sql: str) -> Rows:
         result = self._engine.execute(sql, Limits(SECONDS[self._kind], MOST_ROWS))

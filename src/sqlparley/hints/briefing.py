@@ -1,24 +1,23 @@
 """What one turn is told of the Hint Bank, and what becomes of its query."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from sqlglot import exp
 
 from sqlparley.hints import expansion, fragments, placing, syntax
+from sqlparley.hints.explained import Said
 from sqlparley.hints.recall import Recall, Use
 from sqlparley.hints.terms import Term, as_terms, with_columns
-from sqlparley.hints.wording import split
+from sqlparley.hints.triggers import trigger_key
 from sqlparley.sql import guard
 from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.names import used_schema
 from sqlparley.sql.spelling import spell
 from sqlparley.sql.translation import translate
 from sqlparley.text import words
-
-V = os.environ.get("V", "flag")
+from sqlparley.vocabulary import stems
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Briefing:
     """The model writes SQLite's dialect, and is shown terms as columns."""
     terms: Sequence[Term] = ()
     advice: Sequence[Use] = ()
-    syntax: Sequence[Use] = field(default=())
+    syntax: Sequence[Use] = ()
 
     @property
     def uses(self) -> list[Use]:
@@ -48,12 +47,11 @@ class Briefing:
     def tables(self) -> dict[str, list[str]]:
         """What the model has to be shown of the schema."""
         if self.is_compact:
-            return {t.table.name: [u.name for u in self.terms if u.table is t.table] for t in self.terms}
+            return {
+                t.table.name: [u.name for u in self.terms if u.table is t.table] for t in self.terms
+            }
         queries = (fragments.as_query(term.fragment, self.catalog) for term in self.terms)
         return {t: c for query in queries for t, c in used_schema(query, self.catalog).items()}
-
-    def plainly(self, question: str) -> str:
-        return self.reworded(question, True)
 
     @cached_property
     def written(self) -> Catalog:
@@ -61,32 +59,25 @@ class Briefing:
         return with_columns(self.catalog, self.terms, "sqlite") if self.is_compact else self.catalog
 
     @cached_property
-    def shown(self) -> Catalog:
-        terms = [t for t in self.terms if V != "out" or t.kind != "filter" or not t.is_said]
-        return with_columns(self.catalog, terms, "sqlite") if self.is_compact else self.catalog
-
-    @cached_property
     def native(self) -> Catalog:
         return with_columns(self.catalog, self.terms, self.catalog.dialect)
 
-    def reworded(self, question: str, linking: bool = False) -> str:
-        if not self.is_compact:
-            return question
-        for term in reversed(self.terms):
+    def reworded(self, question: str) -> str:
+        """Each term spelt as its column is, so that "FY24" reads "fiscal year 2024"."""
+        return self._with_terms(question, _spelt_out)
+
+    def plainly(self, question: str) -> str:
+        """For the linker, which must not take a term's words for stored values."""
+        return self._with_terms(question, _as_its_table)
+
+    def _with_terms(self, question: str, wording: Callable[[Term, str], str]) -> str:
+        for term in reversed(self.terms) if self.is_compact else ():
             if mention := term.use.mention:
-                end = mention.end
-                text = " ".join(words(term.use.hint.trigger))
-                if term.kind == "period" and mention.year:
-                    text, end = f"{text} {mention.year}", mention.year_end
-                elif term.kind == "filter" and (V == "out" or linking):
-                    text = noun(term, self.catalog, question[end:])
-                elif V == "under":
-                    text = term.name
-                elif V == "both" and term.kind == "filter":
-                    text = f"{term.name} {noun(term, self.catalog, question[end:])}"
-                elif not mention.between and split(question[mention.start:end])[0].stem == split(text)[0].stem:
-                    continue
-                question = f"{question[:mention.start]}{mention.between} {text}".strip().replace("  ", " ") + question[end:]
+                year = mention.year if term.kind == "period" else None
+                text = wording(term, question[mention.start : mention.end])
+                text = " ".join(filter(None, (mention.between, text, str(year or ""))))
+                end = mention.year_end if year else mention.end
+                question = question[: mention.start] + text + question[end:]
         return question
 
     def amended(self, tree: exp.Expr, said: str) -> tuple[exp.Expr, list[Use]]:
@@ -94,7 +85,7 @@ class Briefing:
         tree = tree.copy()
         rewrites = syntax.rewrite(tree, self.syntax, self.written)
         if self.is_compact and self.terms:
-            placing.place(tree, self.terms, self.written, said)
+            placing.place(tree, self.terms, self.written, Said(said, {}))
         return tree, rewrites
 
     def finish(self, sql: str, tree: exp.Expr) -> Finished:
@@ -120,17 +111,12 @@ def brief(uses: Sequence[Use], recall: Recall, catalog: Catalog, *, compact: boo
     return Briefing(catalog, compact, as_terms(uses, catalog), advice, rules)
 
 
-def noun(term, catalog, after):
-    names = {"".join(w.stem for w in split(t.stored_name)): t for t in catalog.tables}
-    following = split(after)[:1]
-    if following and following[0].stem in names:
-        return ""
-    last = split(term.use.hint.trigger)[-1].stem
-    if last in names:
-        return last + "s"
-    f = term.fragment
-    if isinstance(f, exp.In) and f.expressions and isinstance(f.this, exp.Column) and f.this.name.lower() not in ("name", "title"):
-        from sqlparley.vocabulary import stems
-        return "all " + " ".join(stems(f.this.name)) + "s"
-    from sqlparley.vocabulary import stems
-    return " ".join(stems(term.table.stored_name)) + "s"
+def _spelt_out(term: Term, typed: str) -> str:
+    trigger = term.use.hint.trigger
+    is_exact = trigger_key("term", typed) == trigger_key("term", trigger)
+    return typed if is_exact else " ".join(words(trigger))
+
+
+def _as_its_table(term: Term, typed: str) -> str:
+    is_thing = term.kind == "filter"
+    return " ".join(stems(term.table.stored_name)) + "s" if is_thing else _spelt_out(term, typed)

@@ -40,7 +40,9 @@ def carry_over(
     before = tree.copy()
     for term in carried.terms:
         expansion.fold(tree, term, catalog)
-    return carried, ran if tree == before and catalog.dialect == "sqlite" else _sqlite(tree, carried)
+    return carried, ran if tree == before and catalog.dialect == "sqlite" else _sqlite(
+        tree, carried
+    )
 
 
 def _with(briefing: Briefing, uses: Sequence[Use]) -> Briefing:

@@ -16,13 +16,6 @@ from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.scopes import Scopes, output_aliases
 from sqlparley.sql.spelling import spell
 
-SHARE_WORDS = frozenset({"share", "percent", "pct", "percentage", "fraction", "proportion", "vs"})
-AGGREGATE_WORDS: dict[type, set[str]] = {
-    exp.Avg: {"avg", "average", "mean", "typical"},
-    exp.Max: {"max", "maximum", "highest", "longest", "biggest", "largest", "latest"},
-    exp.Min: {"min", "minimum", "lowest", "shortest", "smallest", "earliest"},
-    exp.Count: {"many", "count", "number"},
-}
 ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div)
 
 
@@ -45,7 +38,9 @@ def derive(
     rest, diffs, departed = right.copy(), [], []
     for term in known:
         if expansion.cut(rest, term, catalog):
-            diffs.append(Diff((term.use.hint.trigger,), term.use.strategy.kind, term.use.strategy.sql))
+            diffs.append(
+                Diff((term.use.hint.trigger,), term.use.strategy.kind, term.use.strategy.sql)
+            )
         else:
             departed.append(term)
     # What the wrong query got right needs no lesson, unless it had that from a hint.
@@ -55,6 +50,13 @@ def derive(
 
     spans = [(m.start, m.end) for term in known if (m := term.use.mention)]
     phrases = others = naming.candidates(said, right, spans, catalog)
+    # A term of an earlier turn that the query lacks was left behind, not misread.
+    latest = said.question.rfind("; ")
+    departed = [
+        term
+        for term in departed
+        if (term.use.mention and term.use.mention.start > latest) or not others
+    ]
     if departed:
         phrases = [departed[0].use.hint.trigger]
     if not (phrases and (fragment := _likeliest(tests, values, said, phrases[0]))):
@@ -68,18 +70,29 @@ def derive(
         return diffs
     if not departed:
         phrases = naming.ranked(said, right, spans, fragment, catalog)
+        is_synonym = wrong is not None and kind == "measure"
+        if not (said.unsaid(fragment) or is_synonym):
+            phrases = [p for p in phrases[:1] if not naming.is_mere_noun(p, said, right)]
     if not phrases:
         return diffs
     is_guess = any({*other.split()}.isdisjoint(phrases[0].split()) for other in others)
     return [*diffs, Diff(tuple(phrases), kind, spell(fragment, catalog.dialect), "", is_guess)]
 
 
+def all_conditions(tree: exp.Expr, catalog: Catalog) -> exp.Expr | None:
+    return _all_of(list(_conditions(tree, Said("", {}), catalog)))
+
+
+def _all_of(tests: list[exp.Expr]) -> exp.Expr | None:
+    distinct = list(dict.fromkeys(tests))
+    return exp.and_(*distinct) if len(distinct) > 1 else next(iter(distinct), None)
+
+
 def _likeliest(
     tests: list[exp.Expr], values: list[exp.Expr], said: Said, phrase: str
 ) -> exp.Expr | None:
     """A constant that nobody said is the surest mark of a house rule."""
-    distinct = list(dict.fromkeys(tests))
-    test = exp.and_(*distinct) if len(distinct) > 1 else next(iter(distinct), None)
+    test = _all_of(tests)
     value = max(values, key=lambda node: len(said.unsaid(node)), default=None)
     if not (test and value):
         return test or value
@@ -93,7 +106,7 @@ def _conditions(tree: exp.Expr, said: Said, catalog: Catalog) -> Iterator[exp.Ex
         tests = conjuncts(select.args.get("where"))
         for join in select.args.get("joins") or ():
             tests += [test for test in conjuncts(join.args.get("on")) if test.find(exp.Literal)]
-        if SHARE_WORDS & {word.stem for word in said.words} or "%" in said.question:
+        if said.compares:
             cases = (case for item in select.expressions for case in item.find_all(exp.If))
             tests += [test for case in cases for test in conjuncts(case.this)]
         for test in tests:
@@ -107,9 +120,7 @@ def _unexplained(test: exp.Expr, said: Said, catalog: Catalog) -> Iterator[exp.E
     if said.explains(test) or _compares_a_value(test, said) or _is_join(test, catalog):
         return
     inner = test.find(exp.Select)
-    is_denial = isinstance(test, exp.Not) and {"no", "never", "zero", "without"} & {
-        word.stem for word in said.words
-    }
+    is_denial = isinstance(test, exp.Not) and said.denies
     if inner and is_denial and not inner.args.get("having"):  # "machines with no microstops"
         yield from _conditions(inner, said, catalog)
     elif (lifted := lift(test, catalog)) and fragments.free_columns(lifted, catalog):
@@ -126,7 +137,9 @@ def _is_join(test: exp.Expr, catalog: Catalog) -> bool:
     scopes = Scopes(test.root(), catalog)
     sides = [test.this, test.expression] if isinstance(test, exp.EQ) else []
     ends = [scopes.stored(side) for side in sides if isinstance(side, exp.Column)]
-    return len(ends) == 2 and all(end and catalog.identity(end[0].name, end[1].name) for end in ends)
+    return len(ends) == 2 and all(
+        end and catalog.identity(end[0].name, end[1].name) for end in ends
+    )
 
 
 def _per_row(test: exp.Expr, select: exp.Select, catalog: Catalog) -> exp.Expr | None:
@@ -168,10 +181,7 @@ def _values(
 
 def _core(node: exp.Expr, said: Said) -> exp.Expr:
     """Without the rounding, and without an aggregate that the question asks for by name."""
-    stems = {word.stem for word in said.words}
-    while isinstance(node, exp.Paren | exp.Round | exp.Distinct) or (
-        is_aggregate(node) and stems & AGGREGATE_WORDS.get(type(node), set())
-    ):
+    while isinstance(node, exp.Paren | exp.Round | exp.Distinct) or said.asks_for(node):
         if not isinstance(inner := node.this or next(iter(node.expressions), None), exp.Expr):
             break
         node = inner
@@ -183,7 +193,7 @@ def _is_odd(node: exp.Expr, said: Said, *, is_correction: bool) -> bool:
         return False
     columns = {column.name for column in node.find_all(exp.Column)}
     if said.unsaid(node):
-        return not (SHARE_WORDS & {word.stem for word in said.words} and node.find(exp.If))
+        return not (said.compares and node.find(exp.If))
     is_formula = node.find(*ARITHMETIC, exp.Case) and (
         len(columns) > 1 or sum(map(is_aggregate, node.walk())) > 1
     )

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from sqlglot import exp
 
 from sqlparley.hints import fragments, periods
+from sqlparley.hints.editing import label, labels, remove
 from sqlparley.hints.fragments import conjuncts, is_aggregate
 from sqlparley.hints.terms import Term
 from sqlparley.sql import joins
 from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.repairs import qualify_columns
-from sqlparley.sql.scopes import Scopes, own_select
+from sqlparley.sql.scopes import Scopes
 from sqlparley.sql.spelling import spell
 
 NEED_NO_PARENTHESES = (exp.Where, exp.Having, exp.If, exp.Select, exp.Alias, exp.Ordered, exp.Group)
@@ -33,6 +34,7 @@ def expand(tree: exp.Expr, terms: Sequence[Term], catalog: Catalog) -> None:
             fragment, place = term.fragment, column.parent
             if term.kind == "measure":
                 place = column.find_ancestor(exp.AggFunc)
+                fragment = _averaged(fragment) if isinstance(place, exp.Avg) else fragment
             elif term.kind == "period":
                 fragment = periods.of_year(fragment, _one_year(column) or 0)
             elif term.kind == "bucket" or not isinstance(place, exp.EQ):
@@ -46,8 +48,7 @@ def expand(tree: exp.Expr, terms: Sequence[Term], catalog: Catalog) -> None:
 def fold(tree: exp.Expr, term: Term, catalog: Catalog) -> None:
     """Puts the virtual column where a query spells the term out."""
     for nodes in list(_occurrences(tree, term.fragment, catalog)):
-        label = _labels(nodes[0], catalog).get(term.table.name.lower(), "")
-        column: exp.Expr = term.column(label)
+        column: exp.Expr = term.column(label(nodes[0], term.table, catalog))
         forms = {"filter": column.eq(1), "measure": exp.Sum(this=column.copy())}
         nodes[0].replace(forms.get(term.kind, column))
         for node in nodes[1:]:
@@ -66,26 +67,17 @@ def cut(tree: exp.Expr, term: Term, catalog: Catalog) -> bool:
 
 
 def holds(tree: exp.Expr, term: Term, catalog: Catalog) -> bool:
-    """Whether a query has every column and constant of the term, in whatever arrangement."""
-    fragment = _as_said(term)
+    return has_all(tree, _as_said(term), catalog)
+
+
+def has_all(tree: exp.Expr, fragment: exp.Expr, catalog: Catalog) -> bool:
+    """Whether a query has every column and constant of a fragment, in whatever arrangement."""
     wanted = {c for c in _constants(fragment) if fragments.YEAR not in c}
     query = fragments.as_query(fragment, catalog)
     stored = filter(None, map(Scopes(query, catalog).stored, query.find_all(exp.Column)))
     names = {c.name.lower() for t, c in stored if not catalog.identity(t.name, c.name)}
     written = {column.name.lower() for column in tree.find_all(exp.Column)}
     return wanted <= _constants(tree) and names <= written
-
-
-def remove(test: exp.Expr) -> None:
-    """Takes one condition out of its WHERE or HAVING."""
-    while isinstance(test.parent, exp.Paren):
-        test = test.parent
-    if isinstance(parent := test.parent, exp.And):
-        parent.replace(parent.right if parent.left is test else parent.left)
-    elif isinstance(parent, exp.Where | exp.Having):
-        parent.pop()
-    else:
-        test.replace(exp.true())
 
 
 def _as_said(term: Term) -> exp.Expr:
@@ -116,6 +108,10 @@ def _one_year(column: exp.Column) -> int | None:
     return int(test.expression.name) if test and is_one else None
 
 
+def _averaged(measure: exp.Expr) -> exp.Expr:
+    return measure.transform(lambda n: exp.Avg(this=n.this) if isinstance(n, exp.Sum) else n)
+
+
 def _negated(test: exp.Expr) -> exp.Expr:
     """A row for which the test gives NULL is not one of them, so it must count among the others."""
     if isinstance(test, exp.Not) and isinstance(test.this, exp.In | exp.Exists):
@@ -123,20 +119,13 @@ def _negated(test: exp.Expr) -> exp.Expr:
     return exp.Not(this=exp.Coalesce(this=test.copy(), expressions=[exp.false()]))
 
 
-def _labels(node: exp.Expr, catalog: Catalog) -> dict[str, str]:
-    """What the query calls each table, at this place in it."""
-    select = own_select(node)
-    sources = Scopes(node.root(), catalog).sources(select) if select else []
-    return {s.table.name.lower(): s.node.alias_or_name for s in reversed(sources) if s.table}
-
-
 def _put(fragment: exp.Expr, place: exp.Expr, column: exp.Column, catalog: Catalog) -> None:
-    labels, source = _labels(column, catalog), Scopes(column.root(), catalog).source(column)
+    names, source = labels(column, catalog), Scopes(column.root(), catalog).source(column)
     if source and source.table:
-        labels[source.table.name.lower()] = source.node.alias_or_name
+        names[source.table.name] = source.node.alias_or_name
     copy = fragment.copy()
     for free in fragments.free_columns(copy, catalog):
-        free.set("table", exp.to_identifier(labels.get(free.table.lower(), free.table)))
+        free.set("table", exp.to_identifier(names.get(free.table, free.table)))
     is_loose = isinstance(copy, exp.Binary | exp.Predicate | exp.Not) and not is_aggregate(copy)
     is_safe = isinstance(place.parent, NEED_NO_PARENTHESES) or (
         isinstance(place.parent, exp.And) and not isinstance(copy, exp.Or)

@@ -11,7 +11,7 @@ from sqlglot import exp
 from sqlparley.database.short_forms import initials, other_forms, spelling_key
 from sqlparley.hints.wording import FILLERS, split
 from sqlparley.text import fold, words
-from sqlparley.vocabulary import stems
+from sqlparley.vocabulary import singular, stems
 
 NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 DATE = re.compile(r"((?:1[5-9]|20)\d\d)(?:-(\d\d)(?:-(\d\d))?.*)?%?")
@@ -31,6 +31,17 @@ RELATIVE_TIME = frozenset(
 SEASONS = frozenset({"q", "h", "quarter", "half"})
 WEEKDAYS = frozenset({"weekend", "weekday", *(day.lower() for day in calendar.day_name)})
 MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+COMPARING = frozenset(
+    """against compare compared fraction pct percent percentage proportion ratio share split versus
+    vs whether""".split()  # noqa: SIM905
+)
+DENYING = frozenset({"never", "no", "none", "not", "t", "without", "zero"})
+AGGREGATE_WORDS: dict[type, set[str]] = {
+    exp.Avg: {"avg", "average", "mean", "typical"},
+    exp.Max: {"max", "maximum", "highest", "longest", "biggest", "largest", "latest"},
+    exp.Min: {"min", "minimum", "lowest", "shortest", "smallest", "earliest"},
+    exp.Count: {"many", "count", "number"},
+}
 ROOT = 4
 ALIKE = 82
 
@@ -42,6 +53,13 @@ class Said:
         self.question, self.words, self._values = question, split(question), values
         self._stems = {word.stem for word in self.words}
         self._typed = {float(n.replace(",", "")) for n in NUMBER.findall(question)}
+        self.has_numbers = bool(self._typed)
+        self.compares = "%" in question or not COMPARING.isdisjoint(self._stems)
+        """It sets a part against the whole, or against the rest."""
+        self.denies = not DENYING.isdisjoint(self._stems)
+
+    def asks_for(self, aggregate: exp.Expr) -> bool:
+        return not self._stems.isdisjoint(AGGREGATE_WORDS.get(type(aggregate), ()))
 
     def explains(self, node: exp.Expr) -> bool:
         """By its constants or, if it has none that tell, by the names in it."""
@@ -63,7 +81,8 @@ class Said:
     def says(self, literal: exp.Literal) -> bool:
         text = literal.name
         if date := DATE.fullmatch(text):
-            return self._says_date(int(date[1]), int(date[2] or 0), int(date[3] or 0))
+            is_date = self._says_date(int(date[1]), int(date[2] or 0), int(date[3] or 0))
+            return is_date or (literal.is_number and self._says_number(float(text)))
         if text == "now" or (modifier := MODIFIER.fullmatch(text)):
             amount = text != "now" and modifier and modifier[1]
             is_known = not amount or amount == "1" or self._says_number(float(amount))
@@ -118,7 +137,9 @@ class Said:
     def _months(self) -> set[float]:
         names = [name.lower() for name in calendar.month_name]
         said = (stem for stem in self._stems if stem[:3] in MONTHS)
-        return {MONTHS.index(s[:3]) + 1 for s in said if names[MONTHS.index(s[:3]) + 1].startswith(s)}
+        return {
+            MONTHS.index(s[:3]) + 1 for s in said if names[MONTHS.index(s[:3]) + 1].startswith(s)
+        }
 
 
 def _is_neutral(literal: exp.Literal) -> bool:
@@ -134,6 +155,6 @@ def _is_neutral(literal: exp.Literal) -> bool:
 
 def _is_alike(typed: str, stored: str) -> bool:
     if len(typed) < ROOT or len(stored) < ROOT:
-        return typed.removesuffix("s") == stored
+        return stored in (typed, singular(typed), typed.removesuffix("s"))
     is_derived = " " not in typed + stored and typed[: ROOT + 1] == stored[: ROOT + 1]
-    return is_derived or fuzz.ratio(typed, stored) >= ALIKE
+    return is_derived or singular(typed) == stored or fuzz.ratio(typed, stored) >= ALIKE

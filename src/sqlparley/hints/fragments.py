@@ -18,6 +18,7 @@ from sqlparley.text import fold
 YEAR = "{year"
 CONDITIONS = (exp.Predicate, exp.Connector, exp.Not, exp.Escape)
 LEADING_WORD = re.compile(r"^(where|having|and)\s", re.IGNORECASE)
+SIGN = re.compile(r"[<>=*/(']|\w\.[A-Za-z]|\bnull\b", re.IGNORECASE)
 WHOLE_STATEMENT = re.compile(r"(select|with|insert|update|delete|drop|create)\s", re.IGNORECASE)
 
 
@@ -169,9 +170,22 @@ def read(sql: str, catalog: Catalog, term: str) -> tuple[StrategyKind, str]:
     return kind_of(lifted), spell(lifted, catalog.dialect)
 
 
+def looks_like_sql(text: str, dialect: str) -> bool:
+    """English such as "paid and shipped" parses too, so it takes a sign, a call or a dotted name."""
+    text = LEADING_WORD.sub("", text.strip())
+    try:
+        return bool(WHOLE_STATEMENT.match(text) or (parse(text, dialect) and SIGN.search(text)))
+    except QueryError:
+        return False
+
+
 def grouped_filter(key: exp.Column, test: exp.Expr, table: Table, catalog: Catalog) -> exp.Expr:
     """A HAVING condition as one that holds for each row, so that it fits into any query."""
-    inner = exp.select(key.copy()).from_(table_node(table)).group_by(key.copy()).having(test.copy())
+    pointers = (
+        c for c in table.columns if catalog.referenced(table.name, c.name) == (key.table, key.name)
+    )
+    own = next((exp.column(column.name, table.name) for column in pointers), key)
+    inner = exp.select(own.copy()).from_(table_node(table)).group_by(own.copy()).having(test.copy())
     joins.expand(inner, catalog, commas=False)
     return exp.In(this=key.copy(), query=inner.subquery())
 

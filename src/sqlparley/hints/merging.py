@@ -1,7 +1,7 @@
 """Merges lessons into the bank: a duplicate adds an example, and a conflict adds a strategy."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from datetime import UTC, datetime
 
 from sqlparley.hints.bank import (
@@ -77,7 +77,7 @@ class Draft:
             # The counts came from labels that this lesson overrules.
             merged = replace(merged, learned_at=datetime.now(UTC), statistics=Statistics())
             rivals = [r if r.retired else replace(r, statistics=Statistics()) for r in rivals]
-            if in_use and in_use.sql and kind != "syntax":
+            if in_use and kind != "syntax" and (in_use.sql or in_use.means != merged.means != ""):
                 self.conflicts.append(_conflict(hint, in_use, "stays as a competing strategy"))
         elif merged != old:
             merged = replace(merged, learned_at=datetime.now(UTC))
@@ -116,13 +116,14 @@ class Draft:
         rest = tuple(one for one in hint.strategies if one.id != strategy.id)
         self.changes[hint.id] = replace(hint, strategies=rest) if rest else None
 
-    def count(self, key: str, strategy: str, statistics: Callable[[Statistics], Statistics]) -> None:
+    def count(self, key: str, strategy: str, more: Statistics, *, afresh: bool = False) -> None:
+        def counted(one: Strategy) -> Strategy:
+            old = Statistics() if afresh else one.statistics
+            total = Statistics(*map(sum, zip(astuple(old), astuple(more), strict=True)))
+            return replace(one, statistics=total) if one.id == strategy else one
+
         if hint := self.get(key):
-            counted = (
-                replace(one, statistics=statistics(one.statistics)) if one.id == strategy else one
-                for one in hint.strategies
-            )
-            self.changes[key] = replace(hint, strategies=tuple(counted))
+            self.changes[key] = replace(hint, strategies=tuple(map(counted, hint.strategies)))
 
     def _guesses(self, shelf: Shelf, kind: StrategyKind) -> list[tuple[Hint, Strategy]]:
         """Strategies that came from corrections alone, so that nobody has named their term."""
@@ -137,13 +138,18 @@ class Draft:
         for other in filter(None, (self.get(s.id_of(hint.kind, hint.trigger)) for s in shelves)):
             rival = next(iter(other.ranked()), None)
             if other.id != hint.id and rival and rival.sql and rival.sql != strategy.sql:
-                wins = (bool(other.user), bool(other.database)) > (bool(hint.user), bool(hint.database))
+                wins = (bool(other.user), bool(other.database)) > (
+                    bool(hint.user),
+                    bool(hint.database),
+                )
                 fate = "still comes first for you" if wins else "still holds for others"
-                self.conflicts.append(_conflict(other, rival, f"has {other.scope} scope and {fate}"))
+                self.conflicts.append(
+                    _conflict(other, rival, f"has {other.scope} scope and {fate}")
+                )
 
 
 def _conflict(hint: Hint, rival: Strategy, fate: str) -> str:
     return (
         f'This contradicts an earlier lesson on "{clip(hint.trigger, 80)}", '
-        f"which {fate}: {clip(rival.sql, 300)}"
+        f"which {fate}: {clip(rival.sql or rival.means, 300)}"
     )

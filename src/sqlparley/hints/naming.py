@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from sqlglot import exp
 
 from sqlparley.hints.explained import MONTHS, NUMBER_WORDS, RELATIVE_TIME, WEEKDAYS, Said
+from sqlparley.hints.fragments import home_table
 from sqlparley.hints.wording import FILLERS, Word, commonness
 from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.names import used_schema
@@ -60,7 +61,12 @@ def ranked(
         (sum(WEIGHTS.get(name, 0) * value for name, value in facts.items()), phrase)
         for phrase, facts in described(said, query, taken, fragment, catalog)
     ]
-    return list(dict.fromkeys(phrase for _, phrase in sorted(scored, reverse=True)))[:MOST]
+    phrases = [phrase for _, phrase in sorted(scored, reverse=True)]
+    # Dormant customers say nothing about dormant products, so the noun stays until shown idle.
+    home = home_table(fragment, catalog) if fragment else None
+    noun = "".join(stems(home.stored_name)[-1:]) if home else ""
+    fuller = [p for p in phrases if p == f"{phrases[0]} {noun}" and " " not in phrases[0]]
+    return list(dict.fromkeys([*fuller, *phrases]))[:MOST]
 
 
 def described(
@@ -85,7 +91,9 @@ def described(
             if all(names) and len(run) == 1:
                 continue
             before = first - 1 in free and _are_joined(said, first)
-            after = said.words[last + 1] if last + 1 in free and _are_joined(said, last + 1) else None
+            after = (
+                said.words[last + 1] if last + 1 in free and _are_joined(said, last + 1) else None
+            )
             facts = {
                 f"{len(run)} words": 1,
                 "rare first": not commonness(run[0].stem) and not names[0],
@@ -107,7 +115,25 @@ def described(
                 "table after": bool(after and after.stem in tables and len(run) == 1),
                 "capitals": run[0].text.isupper() and not said.question.isupper(),
             }
-            yield _as_term(run), {name: float(value) for name, value in facts.items()}
+            yield (
+                _as_term(run) + _its_number(said, last, query),
+                {name: float(value) for name, value in facts.items()},
+            )
+
+
+def _its_number(said: Said, last: int, query: exp.Expr) -> str:
+    """Wave 2 is not wave 1."""
+    digit = "".join(word.stem for word in said.words[last + 1 : last + 2])
+    is_used = any(digit in node.name.split() for node in query.find_all(exp.Literal))
+    return f" {digit}" if len(digit) == 1 and digit.isdigit() and not is_used else ""
+
+
+def is_mere_noun(phrase: str, said: Said, query: exp.Expr) -> bool:
+    """One word that is likelier another name for a table or a column than a rule about it."""
+    typed = [word.text.lower() for word in said.words if word.stem == singular(phrase.lower())]
+    names = (node.name for node in query.find_all(exp.Column, exp.Table))
+    is_name = any(map(Said(phrase, {}).names, names))
+    return " " not in phrase and (is_name or phrase.lower() not in typed or commonness(phrase) > 0)
 
 
 def _free_places(said: Said, query: exp.Expr, taken: Spans) -> set[int]:

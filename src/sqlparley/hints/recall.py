@@ -71,7 +71,9 @@ class Recall:
                 break
         return plan
 
-    def taught(self, question: str, catalog: Catalog, warnings: list[str]) -> tuple[Use, str] | None:
+    def taught(
+        self, question: str, catalog: Catalog, warnings: list[str]
+    ) -> tuple[Use, str] | None:
         """The query that was given for this very question, unless a later lesson overrules it."""
         key, plan = trigger_key("question", question), self.plan(question, catalog)
         own = _choose(self._by_key.get(("question", key), []), catalog, plan)
@@ -81,7 +83,10 @@ class Recall:
             examples = reversed(use.strategy.examples)
             found += [(use, e.sql) for e in examples if trigger_key("question", e.question) == key]
         strongest = max(map(_authority, plan.uses), default=(0, 0.0))
-        if found and _authority((best := max(found, key=lambda f: _authority(f[0])))[0]) >= strongest:
+        if (
+            found
+            and _authority((best := max(found, key=lambda f: _authority(f[0])))[0]) >= strongest
+        ):
             return best
         return None
 

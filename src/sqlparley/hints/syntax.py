@@ -93,7 +93,9 @@ def _changes(old: exp.Expr, new: exp.Expr) -> list[tuple[exp.Expr, exp.Expr]]:
 
 def _is_same_node(one: exp.Expr, other: exp.Expr) -> bool:
     def outline(node: exp.Expr) -> object:
-        values = {k: str(v).lower() for k, v in node.args.items() if v and isinstance(v, str | bool)}
+        values = {
+            k: str(v).lower() for k, v in node.args.items() if v and isinstance(v, str | bool)
+        }
         values.pop("quoted", None)
         return type(node), values, sorted(str(part.arg_key) for part in node.iter_expressions())
 
@@ -104,7 +106,9 @@ def _is_same_node(one: exp.Expr, other: exp.Expr) -> bool:
 
 def _renaming(wrong: exp.Column, right: exp.Expr, catalog: Catalog) -> Rule | None:
     table, lifted = _meant_table(wrong, catalog), fragments.lift(right, catalog)
-    is_unknown = any(c is wrong for c in unknown_columns(wrong.root(), Scopes(wrong.root(), catalog)))
+    is_unknown = any(
+        c is wrong for c in unknown_columns(wrong.root(), Scopes(wrong.root(), catalog))
+    )
     if table and is_unknown and isinstance(lifted, exp.Column) and lifted.table == table:
         name = spell(exp.column(wrong.name, table), catalog.dialect)
         return Rule(name, spell(lifted, catalog.dialect), is_general=False)

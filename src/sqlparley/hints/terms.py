@@ -38,6 +38,10 @@ class Term:
     def columns_in(self, tree: exp.Expr) -> list[exp.Column]:
         return [node for node in tree.find_all(exp.Column) if self.is_column(node)]
 
+    def only_sum(self) -> bool:
+        """A measure that is a multiple of one sum, and so has an average too."""
+        return [type(node) for node in self.fragment.find_all(exp.AggFunc)] == [exp.Sum]
+
     def year_of_row(self) -> exp.Expr | None:
         return periods.year_of_row(self.fragment) if self.kind == "period" else None
 

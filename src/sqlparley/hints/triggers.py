@@ -16,10 +16,13 @@ from sqlparley.text import words
 LONGEST_TERM = 8
 SHORTEST_TYPO = 6
 WIDEST_GAP = 2
+DEMONYMS = ("ian", "can", "man", "ish", "ese", "french")
+VOWEL = re.compile("[aeiou]")
 NAMING_WORDS = frozenset({"called", "entitled", "named", "titled"})
 LINKING_VERBS = frozenset(
     {"is", "are", "was", "were", "has", "have", "isn", "isnt", "aren", "arent", "not", "t"}
 )
+ADVERBS = frozenset({"also", "already", "currently", "now", "still"})
 NEGATION = re.compile(
     r"(\b(non|not|never|excl\w*|except|outside|without|besides|minus|other than|apart from"
     r"|(?:leave|leaving|take|drop)\s+out|ignor\w+|no)|n['\u2019]t|\b(is|are|was|were)nt)"
@@ -57,9 +60,12 @@ class Triggers:
         self._periods = {trigger_key("term", term) for term in periods}
         self._ends: dict[tuple[str, str], str] = {}
         self._short: dict[str, str] = {}
+        self._outlines: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for key, stems in self._stems.items():
             if len(stems) == 2:
                 self._ends[stems[0], stems[1]] = key
+            for place in range(len(stems)) if len(stems) > 1 else ():
+                self._outlines[_outline(stems, place)].append(key)
             if len(stems) > 2 or (key in self._periods and len(stems) == 2):
                 self._short["".join(stem[:1] for stem in stems)] = key
             if key in self._periods and stems[-1] == "year":
@@ -68,7 +74,13 @@ class Triggers:
     def find(self, question: str) -> list[Mention]:
         """A word belongs to one term only, and the longest and most exact reading takes it."""
         said, found, taken = split(question), [], set[int]()
-        for finder in (self._spelt, self._abbreviated, self._parted, self._misspelt):
+        for finder in (
+            self._spelt,
+            self._initialled,
+            self._parted,
+            self._shortened,
+            self._misspelt,
+        ):
             for key, first, last in finder(said):
                 span = range(first, last + 1)
                 is_a_name = first > 0 and said[first - 1].stem in NAMING_WORDS
@@ -85,7 +97,7 @@ class Triggers:
             if key in self._stems and not is_filler:
                 yield key, first, last
 
-    def _abbreviated(self, said: list[Word]) -> Iterator[tuple[str, int, int]]:
+    def _initialled(self, said: list[Word]) -> Iterator[tuple[str, int, int]]:
         for place, word in enumerate(said):
             key = self._short.get(word.text.lower())
             if key in self._periods:
@@ -102,18 +114,31 @@ class Triggers:
                 continue
             for last in range(place + 2, min(place + 2 + WIDEST_GAP, len(said))):
                 inner = said[place + 1 : last]
-                are_names = all(w.stem.isalpha() and _is_a_name(w) for w in inner)
+                are_names = all(_is_a_name(w) or w.stem.endswith(DEMONYMS) for w in inner)
                 if are_names and (key := self._ends.get((word.stem, said[last].stem))):
                     yield key, place, last
             ends_clause = place + 1 == len(said) or said[place + 1].stem in ("in", "and", "by")
-            if place and ends_clause and said[place - 1].stem in LINKING_VERBS:
+            before = [w.stem for w in said[:place] if w.stem not in ADVERBS][-1:]
+            if ends_clause and LINKING_VERBS.intersection(before):
                 keys = (self._ends.get((word.stem, noun.stem)) for noun in said[:place])
                 yield from ((key, place, place) for key in keys if key)
+
+    def _shortened(self, said: list[Word]) -> Iterator[tuple[str, int, int]]:
+        """ "Key accts": one word is cut down to a few of its letters."""
+        for _, first, last in _runs(said):
+            stems = [word.stem for word in said[first : last + 1]]
+            for place, stem in enumerate(stems):
+                keys = self._outlines.get(_outline(stems, place), ())
+                yield from (
+                    (k, first, last) for k in keys if _is_short(stem, self._stems[k][place])
+                )
 
     def _misspelt(self, said: list[Word]) -> Iterator[tuple[str, int, int]]:
         for text, first, last in _runs(said):
             run = said[first : last + 1]
-            odd = [w for w in run if len(w.stem) > 2 and w.stem.isalpha() and _is_a_name(w)]
+            odd = [
+                w for w in run if len(w.stem) > 2 and w.stem.isalpha() and not commonness(w.stem)
+            ]
             if len(text) < SHORTEST_TYPO or len(run) > 3 or not odd:
                 continue
             for size in (len(text) - 1, len(text), len(text) + 1):
@@ -137,8 +162,23 @@ def _runs(said: list[Word]) -> Iterator[tuple[str, int, int]]:
             yield "".join(w.stem for w in said[first : first + size]), first, first + size - 1
 
 
+def _outline(stems: list[str], place: int) -> tuple[str, ...]:
+    return (*stems[:place], f"{stems[place][:1]}*", *stems[place + 1 :])
+
+
+def _is_short(typed: str, word: str) -> bool:
+    if len(typed) < 2 or not typed.isalpha() or typed in FILLERS:
+        return False
+    if commonness(typed) and VOWEL.search(typed, 1):
+        return len(typed) == 3 and word.startswith(typed) and len(word) > 5
+    letters = iter(word)
+    return all(letter in letters for letter in typed)
+
+
 def _is_a_name(word: Word) -> bool:
-    return not commonness(word.stem) or (len(word.text) > 1 and word.text.isupper())
+    if not word.stem.isalpha() or (word.stem in FILLERS and not word.text.isupper()):
+        return False
+    return not commonness(word.stem) or (len(word.text) > 1 and word.text[0].isupper())
 
 
 def _year(next_word: list[Word]) -> int | None:

@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from sqlparley.models.hub import HubModel
 from sqlparley.models.onnx_session import open_session, ort
+from sqlparley.models.tokenizer import Tokenizer
 
 MINILM = HubModel(
     "Xenova/all-MiniLM-L6-v2",
@@ -33,9 +33,7 @@ def vectors(texts: Sequence[str]) -> Vectors:
     if not texts:
         return found
     tokenizer, session = _load()
-    tokens = [
-        tokenizer.encode(t, padding=None, truncation=Truncation(MAX_TOKENS)).ids for t in texts
-    ]
+    tokens = [tokenizer.encode(text) for text in texts]
     by_length = defaultdict(list)
     for place, row in enumerate(tokens):
         by_length[len(row)].append(place)
@@ -50,7 +48,7 @@ def vectors(texts: Sequence[str]) -> Vectors:
 
 
 @cache
-def _load() -> tuple[CompiledTokenizer, ort.InferenceSession]:
+def _load() -> tuple[Tokenizer, ort.InferenceSession]:
     folder = MINILM.fetch()
-    tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
+    tokenizer = Tokenizer(folder / "tokenizer.json", most_tokens=MAX_TOKENS)
     return tokenizer, open_session(folder / "onnx/model.onnx", optimise=True)

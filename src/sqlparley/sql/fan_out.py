@@ -14,7 +14,7 @@ def repeated_sums(tree: exp.Expr, catalog: Catalog) -> list[tuple[str, str, str]
         select = own_select(total)
         if select and isinstance(total.this, exp.Column) and (stored := scopes.stored(total.this)):
             table, column = stored
-            if child := _repeating_table([table.name], select, scopes, catalog):
+            if child := repeating_table([table.name], select, scopes, catalog):
                 found.append((table.name, column.name, child))
     return list(dict.fromkeys(found))
 
@@ -31,11 +31,11 @@ def newly_counted(before: exp.Expr, after: exp.Expr, catalog: Catalog) -> list[s
     written += map(scopes.named, before.find_all(exp.Column))
     named = {table.name for table in written if table}
     tables = [source.table.name for source in scopes.sources(after) if source.table]
-    child = _repeating_table([t for t in tables if t in named], after, scopes, catalog)
+    child = repeating_table([t for t in tables if t in named], after, scopes, catalog)
     return [child] if child else []
 
 
-def _repeating_table(
+def repeating_table(
     start: list[str], select: exp.Select, scopes: Scopes, catalog: Catalog
 ) -> str | None:
     joins = select.args.get("joins") or []

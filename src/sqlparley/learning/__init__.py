@@ -1,0 +1,1 @@
+"""TAHOE's learning pipeline and attribution, over files of labelled examples."""
