@@ -106,7 +106,8 @@ def raw():
             LESSONS[n]["turns"][0] for n in order if LESSONS[n]["user"] in (None, database.user)
         ]
         shown = "".join(
-            f"\n{each['question']} => {canonical(parse_one(each['sql'], 'sqlite'), database.catalog())}"
+            f"\n{each['question']} => "
+            + canonical(parse_one(each["sql"], "sqlite"), database.catalog())
             for each in near[:2]
         )
 

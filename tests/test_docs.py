@@ -33,10 +33,11 @@ def test_links_lead_to_pages_and_headings():
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
     ]
     assert links
-    for target, anchor in links:
+    assert [target for target, _ in links if not target.is_file()] == []
+    for target, anchor in (link for link in links if link[1]):
         headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
         slugs = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
-        assert anchor in ["", *slugs], (target, anchor)
+        assert anchor in slugs, (target, anchor)
 
 
 @pytest.mark.real_model

@@ -171,7 +171,7 @@ def read(sql: str, catalog: Catalog, term: str) -> tuple[StrategyKind, str]:
 
 
 def looks_like_sql(text: str, dialect: str) -> bool:
-    """English such as "paid and shipped" parses too, so it takes a sign, a call or a dotted name."""
+    """Words such as "paid and shipped" parse too, so it takes a sign or a dotted name."""
     text = LEADING_WORD.sub("", text.strip())
     try:
         return bool(WHOLE_STATEMENT.match(text) or (parse(text, dialect) and SIGN.search(text)))

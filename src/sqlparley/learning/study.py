@@ -1,4 +1,4 @@
-"""One example through the paper's loop: sample, diff, try in a temporary bank, merge what helped."""
+"""One example through the loop: sample, diff, try in a temporary bank, merge what helped."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

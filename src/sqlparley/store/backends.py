@@ -108,7 +108,7 @@ def _pooled(url: sa.URL, process: int) -> sa.Engine:
         )
     except ImportError:
         raise UsageError(
-            "A store in PostgreSQL needs its driver: pip install 'sqlparley[postgresql]'"
+            "A store in PostgreSQL needs its driver: in a clone, pip install '.[postgresql]'"
         ) from None
     atexit.register(lambda: engine.dispose(close=os.getpid() == process))
     return engine
