@@ -26,6 +26,16 @@ def empty_database(dialect, server, folder):
         yield url
 
 
+def seeing(location, *schemas):
+    """To MySQL the databases of other tests are schemas too."""
+    own = location.rpartition("/")[2]
+    return (
+        f"{location}?schemas={','.join([own, *schemas])}"
+        if location.startswith("mysql")
+        else location
+    )
+
+
 @contextmanager
 def owner(location):
     """Gives a function that runs one statement with full rights."""
@@ -71,7 +81,7 @@ def copy_database(path, location, dialect, schema=""):
         ]
         if schema:
             run(f"create schema {names(schema)}")
-        for table in _parents_first(catalog.tables, keys):
+        for table in _parents_first(catalog.tables, keys if dialect == "duckdb" else []):
             kinds = [types[table.name, column.name] for column in table.columns]
             parts = [
                 f"{names(c.name)} {kind}" for c, kind in zip(table.columns, kinds, strict=True)

@@ -3,7 +3,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from copies import ENGINES, copy_database, empty_database
+from copies import ENGINES, copy_database, empty_database, seeing
 
 
 @pytest.fixture(scope="module", params=ENGINES)
@@ -30,4 +30,4 @@ def club(tmp_path_factory):
 @pytest.fixture(scope="module")
 def club_copy(club, location, dialect):
     copy_database(club, location, dialect)
-    return f"{location}?schemas={location.rpartition('/')[2]}" if dialect == "mysql" else location
+    return seeing(location)

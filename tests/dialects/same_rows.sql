@@ -9,6 +9,7 @@ select x.TOTAL from (select sum(score) as Total from player) as X
 with Big as (select name as Who, score from player) select WHO from big where SCORE > 1
 with n(i) as (select 1 union all select i + 1 from n where i < 4) select i / 2 from n
 select count(*) from (select * from player join team on team_id = team.id)
+select city, * from team join note on id = player
 select count(*) from (select team_id from player intersect select id from team)
 select name from team join (select id, 1 as one from player) using (ID)
 select p.name, body from player p join team join note on p.team_id = team.id and note.player = p.id
@@ -72,6 +73,7 @@ select iif("order", 'y', 'n'), case when score then 1 else active end, "order" i
 select id from player where active is not 1 and team_id is not null
 select count(*) filter (where active), sum(id) filter (where score > 1) from player
 select id from player where id not in ()
+select not id not between 2 and 3, not not id in (1), not name not like 'a%', not name is not null from player
 
 -- Dates
 select strftime('%Y', born), strftime('%Y-%m', seen), strftime('%d/%m/%Y %H:%M:%S', seen) from player
@@ -96,6 +98,7 @@ select id from player where seen between '2024-01-01' and '2024-03-01'
 select id from player where seen not between '2024-01' and '2024-03-31' and id > 0
 select id from player where date(seen) between '2024-01-01' and '2024-03-01' or date(seen) in ('2024-03-31')
 select seen > date(seen), seen <= date(seen), seen = date(seen), date(seen) < seen, joined < seen, joined > born from player
+select '2024-01-31' between '1990-01-01 08:00:00' and born, '2024-02' between born and seen from player
 select id from player where seen like '2024-03%' or born like '%-31'
 select substr(seen, 1, 7), substr(born, 6, 2), length(seen), coalesce(born, 'never') from player
 select max(seen), min(born) from player where seen = (select max(seen) from player)
@@ -108,6 +111,7 @@ select id from player order by score desc
 select id from player order by born nulls last
 select id, rank() over (order by fee desc), lag("order") over (order by id) / 2 from player
 select name from player order by id limit -1 offset 4
+select cast(millis as text) from player order by millis
 select score as id from player order by id
 select name from team union select name from player order by name desc limit 3
 select t.name from team t union select p.name from player p order by p.name
@@ -131,6 +135,8 @@ select name from (select name, max(score) from player)
 select team_id, count(*) as n from player group by 1 having n > 1 order by n + team_id desc
 select id * 2 as twice from player where twice * 3 > 20
 select team_id, sum(score) as score from player group by team_id having sum(score) > 0.5 order by score
+select (id / 2) as half, count(*) from player group by half
+select 'x', count(*) from player group by 'x' order by 'y'
 select 'all' as what, count(*) from player group by what
 select distinct city from team order by id
 select distinct city from team where city is not null order by budget desc

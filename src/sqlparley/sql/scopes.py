@@ -82,11 +82,15 @@ class Scopes:
     def _qualifier(self, column: exp.Column) -> Source | None:
         name, table = column.table.lower(), self.named(column)
         unaliased = [source for source in self.visible(column) if not source.node.alias]
+        exact = [source for source in unaliased if table and source.table is table]
         if table and column.db:
-            return next((source for source in unaliased if source.table is table), None)
-        by_alias = (source for source in self.visible(column) if source.alias == name)
+            return next(iter(exact), None)
+        if nearest := next((s for s in self.visible(column) if s.alias == name), None):
+            # Two tables of one FROM may differ only in letter case.
+            twins = (s for s in exact if s.select is nearest.select and not nearest.node.alias)
+            return next(twins, nearest)
         by_stored_name = (s for s in unaliased if s.table and s.table.stored_name.lower() == name)
-        return next(by_alias, None) or next(by_stored_name, None)
+        return next(by_stored_name, None)
 
 
 def source_nodes(select: exp.Select) -> list[exp.Expr]:

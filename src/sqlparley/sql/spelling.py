@@ -82,6 +82,11 @@ def _generate(tree: exp.Expr, dialect: str) -> str:
     return tree.sql(dialect, identify=True, comments=False, unsupported_level=ErrorLevel.IGNORE)
 
 
+def _is_negated(test: exp.Expr) -> bool:
+    in_place = isinstance(test.this, exp.Var) and test.this.name.endswith(" NOT")
+    return in_place or bool(test.args.get("negate"))
+
+
 def _simplify(node: exp.Expr, dialect: str) -> None:
     if isinstance(node, exp.Join):
         if node.kind in ("INNER", "OUTER"):
@@ -99,7 +104,11 @@ def _simplify(node: exp.Expr, dialect: str) -> None:
         # sqlglot would write REAL, INTEGER or date(), which give other values.
         kind = "NUMERIC" if node.to.is_type("decimal") else node.to.sql()
         node.replace(exp.Var(this=f"CAST({_generate(node.this, dialect)} AS {kind})"))
-    elif isinstance(node, exp.Not) and not node.this.args.get("negate"):
+    elif isinstance(node, exp.RegexpLike) and dialect == "mysql" and not node.args.get("flag"):
+        # sqlglot would write REGEXP_LIKE, which MariaDB lacks.
+        sides = (_generate(side, dialect) for side in (node.this, node.expression))
+        node.replace(exp.Paren(this=exp.Var(this=" REGEXP ".join(sides))))
+    elif isinstance(node, exp.Not) and not _is_negated(node.this):
         test = node.this
         # sqlglot writes `not a in (...)`; people write `a not in (...)`.
         if isinstance(test, NEGATED_IN_PLACE):

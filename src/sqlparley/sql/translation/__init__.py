@@ -10,7 +10,7 @@ from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.origins import Origins
 from sqlparley.sql.spelling import spell
 from sqlparley.sql.stored_names import use_stored_names
-from sqlparley.sql.translation import grouping, preparation, structure
+from sqlparley.sql.translation import grouping, preparation, sorting, structure
 from sqlparley.sql.translation.back import rewrite_for_sqlite
 from sqlparley.sql.translation.expressions import rewrite_expressions
 from sqlparley.sql.translation.target import ENGINES, Target
@@ -24,13 +24,17 @@ PREPARATIONS = (
     preparation.name_subqueries,
 )
 REWRITES_OF_A_SELECT = (
+    grouping.refuse_stray_aggregates,
     structure.expand_stars,
+    structure.qualify_late_stars,
     structure.inline_aliases,
+    sorting.qualify_sort_keys,
+    structure.wrap_constant_keys,
     structure.move_early_conditions,
-    structure.number_compound_order,
-    structure.drop_needless_null_order,
+    sorting.number_compound_order,
+    sorting.drop_needless_null_order,
     structure.limit_scalar_subquery,
-    structure.sort_distinct_rows,
+    sorting.sort_distinct_rows,
     grouping.group_bare_columns,
 )
 

@@ -40,7 +40,8 @@ def _in_sqlite(node: exp.Expr) -> exp.Expr | None:
     elif isinstance(node, exp.IntDiv):
         return exp.Div(this=node.this, expression=node.expression, typed=True, safe=True)
     elif isinstance(node, exp.Concat):
-        return reduce(lambda left, right: exp.DPipe(this=left, expression=right), node.expressions)
+        parts: list[exp.Expr] = node.expressions
+        return reduce(lambda left, right: exp.DPipe(this=left, expression=right), parts)
     elif isinstance(node, exp.Cast | exp.TsOrDsToDate):
         return _uncast(node)
     elif isinstance(node, exp.Extract) and node.name.lower() in PARTS:

@@ -46,7 +46,8 @@ def comparison(node: exp.Binary, target: Target) -> exp.Expr:
 
 def between(node: exp.Between, target: Target) -> exp.Expr:
     value, low, high = node.this, node.args["low"], node.args["high"]
-    if any(_start_of_shorter(a, b) for a, b in ((low, value), (high, value), (value, low))):
+    pairs = ((low, value), (high, value), (value, low), (value, high))
+    if value.is_string or any(_start_of_shorter(*pair) for pair in pairs):
         tests = (
             exp.GTE(this=value.copy(), expression=low.copy()),
             exp.LTE(this=value.copy(), expression=high.copy()),

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from sqlglot import exp
 
+from sqlparley.errors import QueryError
 from sqlparley.sql.origins import Origins, exact
 from sqlparley.sql.scopes import Source, own_select
 from sqlparley.sql.stored_names import label
@@ -25,8 +26,11 @@ def group_bare_columns(select: exp.Select, target: Target) -> None:
     for node, place in list(_outside_aggregates(select, signatures, origins)):
         if place is None:
             # MySQL knows a grouped expression again only if it is a whole item of the list.
-            is_item = isinstance(node.parent, exp.Select | exp.Alias | exp.Ordered)
-            if target.dialect == "mysql" and not is_item and not isinstance(node, exp.Column):
+            if (
+                target.dialect == "mysql"
+                and not _is_item(node)
+                and not isinstance(node, exp.Column)
+            ):
                 put(node, exp.Min(this=node.copy()))
         elif place not in fixed or not keys:
             bare.append(node)
@@ -37,6 +41,19 @@ def group_bare_columns(select: exp.Select, target: Target) -> None:
     for node in bare:
         first = FirstRow(this=node.copy(), expressions=[key.copy() for key in order])
         put(node, first if order else exp.Min(this=node.copy()))
+
+
+def refuse_stray_aggregates(select: exp.Select, _: Target) -> None:
+    """As SQLite does. An engine that ran such a query would return one arbitrary row."""
+    found, having = aggregates(select), select.args.get("having")
+    in_list = any(node.find_ancestor(exp.Having, exp.Order, exp.Select) is select for node in found)
+    in_window = any(node.find_ancestor(exp.Window, exp.Select) is not select for node in found)
+    if select.args.get("group") or in_list or in_window:
+        return
+    if having:
+        raise QueryError("HAVING clause on a non-aggregate query")
+    if found:
+        raise QueryError(f"misuse of aggregate: {found[0].key}()")
 
 
 def is_grouped(select: exp.Select) -> bool:
@@ -80,6 +97,12 @@ def plain_order(key: exp.Expr, dialect: str, *, desc: bool = False) -> exp.Order
 def _after_grouping(select: exp.Select) -> list[exp.Expr]:
     clauses = (select.args.get(name) for name in ("having", "order"))
     return [*select.expressions, *filter(None, clauses), *(select.args.get("windows") or [])]
+
+
+def _is_item(node: exp.Expr) -> bool:
+    while isinstance(node.parent, exp.Paren):
+        node = node.parent
+    return isinstance(node.parent, exp.Select | exp.Alias | exp.Ordered)
 
 
 def _is_aggregate(node: exp.Expr) -> bool:

@@ -5,16 +5,14 @@ from collections import Counter
 from sqlglot import exp
 
 from sqlparley.sql.origins import arms, exact
-from sqlparley.sql.scopes import output_aliases, own_columns, own_select
+from sqlparley.sql.scopes import output_aliases, own_columns
 from sqlparley.sql.stored_names import label
 from sqlparley.sql.translation.grouping import (
     aggregates,
-    group_keys,
     is_grouped,
-    listed,
-    plain_order,
-    signature,
 )
+from sqlparley.sql.translation.kinds import Kind
+from sqlparley.sql.translation.sorting import has_hidden_order, is_sort_key
 from sqlparley.sql.translation.target import Target, put
 
 
@@ -25,7 +23,7 @@ def expand_stars(select: exp.Select, target: Target) -> None:
     del names[""]
     is_source = isinstance(select.parent, exp.CTE) or _is_derived(select.parent)
     has_repeats = is_source and max(names.values(), default=0) > 1
-    if not (has_repeats or is_grouped(select) or _has_hidden_order(select, target)):
+    if not (has_repeats or is_grouped(select) or has_hidden_order(select, target)):
         return
     items: list[exp.Expr] = []
     for item in select.expressions:
@@ -43,6 +41,22 @@ def expand_stars(select: exp.Select, target: Target) -> None:
     select.set("expressions", items)
 
 
+def qualify_late_stars(select: exp.Select, target: Target) -> None:
+    """In MySQL a bare `*` must come first."""
+    items = select.expressions[:1]
+    for item in select.expressions[1:]:
+        if target.dialect == "mysql" and isinstance(item, exp.Star):
+            fields = target.origins.starred(item, select)
+            sources = target.origins.sources(select)
+            if len(fields) < sum(len(target.origins.fields(source)) for source in sources):
+                items += [exp.Column(this=f.identifier.copy(), table=label(s)) for s, f in fields]
+            else:
+                items += [exp.Column(this=exp.Star(), table=label(source)) for source in sources]
+        else:
+            items.append(item)
+    select.set("expressions", items)
+
+
 def inline_aliases(select: exp.Select, target: Target) -> None:
     """Elsewhere an alias may only be a whole key of ORDER BY."""
     aliases = output_aliases(select)
@@ -50,7 +64,7 @@ def inline_aliases(select: exp.Select, target: Target) -> None:
     for column in own_columns(select):
         alias = None if column.table else aliases.get(column.name.lower())
         origin = target.origins.origin(column)
-        if not alias or id(column) in in_list or _is_sort_key(column, select):
+        if not alias or id(column) in in_list or is_sort_key(column, select):
             continue
         if origin and origin[0].select is select:
             if target.dialect != "postgres":  # in HAVING they would take it for the alias
@@ -59,6 +73,15 @@ def inline_aliases(select: exp.Select, target: Target) -> None:
             column.replace(exp.Literal.number((alias.index or 0) + 1))
         else:
             put(column, alias.this.copy())
+
+
+def wrap_constant_keys(select: exp.Select, target: Target) -> None:
+    """A bare text is no key to PostgreSQL and DuckDB, but a cast one is."""
+    group, order = select.args.get("group"), select.args.get("order")
+    keys = [*(group.expressions if group else ())]
+    keys += [key.this for key in order.expressions] if order else []
+    for key in [key for key in keys if key.is_string and target.dialect != "mysql"]:
+        put(key, target.phrase(Kind.TEXT, "cast({0} as text)", key))
 
 
 def move_early_conditions(select: exp.Select, target: Target) -> None:
@@ -73,40 +96,6 @@ def move_early_conditions(select: exp.Select, target: Target) -> None:
         if is_early and not any(other.side for other in joins):
             join.set("on", exp.true())
             select.where(on, copy=False)
-
-
-def sort_distinct_rows(select: exp.Select, target: Target) -> None:
-    """DISTINCT, ordered by what is not selected: each row goes where it would first appear."""
-    if not _has_hidden_order(select, target):
-        return
-    shown = {signature(item.unalias(), target.origins) for item in select.expressions}
-    hidden = _hidden_keys(select, target)
-    keys = group_keys(select)
-    select.set("distinct", None)
-    if keys and all(signature(key, target.origins) in shown for key in keys):
-        return
-    if is_grouped(select) or any(item.find(exp.Window) for item in select.expressions):
-        _become_outer_query(select, target)
-        hidden = _hidden_keys(select, target)
-    places = range(1, len(select.expressions) + 1)
-    select.set("group", exp.Group(expressions=[*map(exp.Literal.number, places)]))
-    for key in hidden:
-        first = exp.Max if key.args.get("desc") else exp.Min
-        key.set("this", first(this=key.this))
-
-
-def number_compound_order(select: exp.Select, target: Target) -> None:
-    """The ORDER BY of a UNION may repeat an expression of any of its SELECTs."""
-    compound = select.parent
-    while isinstance(compound, exp.SetOperation) and isinstance(compound.parent, exp.SetOperation):
-        compound = compound.parent
-    order = compound.args.get("order") if isinstance(compound, exp.SetOperation) else None
-    for key in order.expressions if order else []:
-        for place, item in enumerate([] if select.is_star else select.expressions, 1):
-            name = key.this.name.lower() if isinstance(key.this, exp.Column) else None
-            names = (item.output_name.lower(), item.unalias().output_name.lower())
-            if not key.this.is_int and (name in names or _text(key.this) == _text(item.unalias())):
-                key.set("this", exp.Literal.number(place))
 
 
 def limit_scalar_subquery(select: exp.Select, target: Target) -> None:
@@ -131,71 +120,5 @@ def limit_scalar_subquery(select: exp.Select, target: Target) -> None:
             query.set("limit", exp.Limit(expression=exp.Literal.number(1)))
 
 
-def drop_needless_null_order(select: exp.Select, target: Target) -> None:
-    """Only for the reader's sake, and an index's: counts and primary keys are never NULL."""
-    is_inner = not any(join.side for join in select.args.get("joins") or [])
-    aliases = output_aliases(select)
-    for key in [key for key in select.find_all(exp.Ordered) if own_select(key) is select]:
-        value = listed(key.this, select)
-        if isinstance(value, exp.Column) and not value.table and value.name.lower() in aliases:
-            value = aliases[value.name.lower()].this
-        stored = target.origins.stored(value) if isinstance(value, exp.Column) else None
-        if isinstance(value, exp.Count | exp.Rand) or (
-            is_inner and stored and stored[1].primary_key
-        ):
-            key.replace(plain_order(key.this, target.dialect, desc=bool(key.args.get("desc"))))
-
-
 def _is_derived(node: exp.Expr | None) -> bool:
-    is_subquery = isinstance(node, exp.Subquery) and node.arg_key == "this"
-    return bool(node) and is_subquery and isinstance(node.parent, exp.From | exp.Join)
-
-
-def _is_sort_key(column: exp.Column, select: exp.Select) -> bool:
-    return isinstance(column.parent, exp.Ordered) and column.parent.parent is select.args.get(
-        "order"
-    )
-
-
-def _has_hidden_order(select: exp.Select, target: Target) -> bool:
-    return bool(select.args.get("distinct") and _hidden_keys(select, target))
-
-
-def _hidden_keys(select: exp.Select, target: Target) -> list[exp.Ordered]:
-    shown = {signature(item.unalias(), target.origins) for item in select.expressions}
-    order, aliases = select.args.get("order"), output_aliases(select)
-    return [
-        key
-        for key in (order.expressions if order else [])
-        if not key.this.is_int and signature(key.this, target.origins) not in shown
-        if not (
-            isinstance(key.this, exp.Column) and not key.this.table and key.name.lower() in aliases
-        )
-    ]
-
-
-def _become_outer_query(select: exp.Select, target: Target) -> None:
-    """What it selects and sorts by is computed in a subquery."""
-    hidden, inner = _hidden_keys(select, target), exp.Select()
-    items = [item.unalias().copy() for item in select.expressions]
-    shown = [signature(item.unalias(), target.origins) for item in select.expressions]
-    for key in select.args["order"].expressions:
-        if any(key is other for other in hidden):
-            items.append(key.this)
-            key.set("this", exp.column(f"value{len(items)}"))
-        elif (own := signature(key.this, target.origins)) in shown:
-            key.set("this", exp.Literal.number(shown.index(own) + 1))
-    inner.set("expressions", [item.as_(f"value{n}") for n, item in enumerate(items, 1)])
-    for clause in ("from_", "joins", "where", "group", "having", "windows"):
-        inner.set(clause, select.args.get(clause))
-        select.set(clause, None)
-    outer = [
-        exp.column(f"value{n}").as_(exact(item.output_name or f"value{n}"))
-        for n, item in enumerate(select.expressions, 1)
-    ]
-    select.set("expressions", outer)
-    select.set("from_", exp.From(this=inner.subquery("unsorted", copy=False)))
-
-
-def _text(node: exp.Expr) -> str:
-    return node.sql("sqlite", identify=True).lower()
+    return isinstance(node, exp.Subquery) and isinstance(node.parent, exp.From | exp.Join)
