@@ -25,7 +25,7 @@ X_TITLE, Y_TITLE = {"signal": "titles[0]"}, {"signal": "titles[1]"}
 PLOT_HEIGHT = 240
 BAR_HEIGHT = 26
 GROUPED_BAR_HEIGHT = 11
-ROOM_FOR_A_DATE = 90
+ROOM_FOR_A_NUMBER, ROOM_FOR_A_DATE, ROOM_FOR_A_NAME = 80, 90, 130
 MOST_DOTS = 40
 DAY = 86_400_000
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -43,7 +43,11 @@ def to_spec(chart: Chart, theme: Theme, width: int) -> Spec:
         "series": chart.series,
     }
     if chart.series:
-        legend = {"title": None, "labelExpr": "series[datum.value]", "columns": width // 130}
+        legend = {
+            "title": None,
+            "labelExpr": "series[datum.value]",
+            "columns": width // ROOM_FOR_A_NAME,
+        }
         spec["encoding"]["color"] = {"field": "s", "type": "nominal", "legend": legend}
     return {
         "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
@@ -60,7 +64,7 @@ def to_spec(chart: Chart, theme: Theme, width: int) -> Spec:
 def _bars(chart: Chart, width: int) -> Spec:
     axis = {"labelExpr": "labels[datum.value]", "labelLimit": width // 3, "labelPadding": 8}
     names = {"field": "x", "type": "ordinal", "title": None, "axis": axis}
-    encoding = {"x": _measure(chart, width // 110), "y": names}
+    encoding = {"x": _measure(chart, width // ROOM_FOR_A_NUMBER), "y": names}
     if chart.series:
         encoding["yOffset"] = {"field": "s", "type": "nominal"}
     return {
@@ -84,7 +88,7 @@ def _line(chart: Chart, width: int) -> Spec:
 
 def _scatter(chart: Chart, width: int) -> Spec:
     free = {"scale": {"zero": False}}
-    x = _measure(chart, width // 110) | {"field": "x", "title": X_TITLE}
+    x = _measure(chart, width // ROOM_FOR_A_NUMBER) | {"field": "x", "title": X_TITLE}
     return {
         "mark": {"type": "circle", "opacity": 0.6, "size": 40},
         "height": PLOT_HEIGHT,

@@ -58,15 +58,17 @@ class Card {
   showQuery() {
     const { sql, ran, isTurn } = this;
     const edit = (label, selector) => h(selector, { onclick: () => this.edit() }, label);
+    const tools = [
+      sql && edit("Edit and rerun", "button.quiet"),
+      sql && navigator.clipboard && actionButton("button.quiet", "Copy", this.news, () => this.copy()),
+      ran && this.downloadButton(() => sql),
+    ];
     const buttons = h(
       "div.row",
       {},
       isTurn && ran && this.acceptance(),
       isTurn && edit(sql ? "Correct" : "Write the SQL", "button"),
-      h("span.push"),
-      sql && edit("Edit and rerun", "button.quiet"),
-      sql && navigator.clipboard && actionButton("button.quiet", "Copy SQL", this.news, () => this.copy()),
-      ran && this.downloadButton(() => sql),
+      h("div.row.push", {}, tools),
     );
     fill(this.query, sql && sqlBlock(this.layout), (sql || isTurn) && buttons);
   }

@@ -65,9 +65,13 @@ function hintView({ id, kind, trigger, scope, strategies }) {
 
 function strategyView({ id, sql, means, statistics, retired, withheld }, isInUse, hasRivals) {
   const { success, harm, inert } = statistics;
+  const drop = changeButton("×", () => forget(id));
+  drop.ariaLabel = drop.title = "Forget this strategy";
   return h(
     "div.strategy",
     {},
+    retired && h("span.tag", {}, "retired"),
+    hasRivals && isInUse && h("span.tag.on", {}, "in use"),
     means && h("p", {}, means),
     sql && sqlBlock(sql),
     withheld && notice(`Withheld: ${withheld}`, "warn"),
@@ -75,9 +79,7 @@ function strategyView({ id, sql, means, statistics, retired, withheld }, isInUse
       "div.row",
       {},
       h("small", {}, `helped ${success} · harmed ${harm} · no effect ${inert}`),
-      retired && h("span.tag", {}, "retired"),
-      hasRivals && isInUse && h("span.tag.on", {}, "in use"),
-      hasRivals && changeButton("Forget this one", () => forget(id)),
+      hasRivals && drop,
     ),
   );
 }
