@@ -16,7 +16,9 @@ from sqlparley.linking.values import ValueMatch
 from sqlparley.models.vector_cache import VectorCache
 
 torch = pytest.importorskip("torch")
+pytest.importorskip("accelerate")
 
+from sqlparley.training import run  # noqa: E402
 from sqlparley.training.linker import TORCH, as_tensors, focal_loss  # noqa: E402
 
 NOUNS = ("boat", "horse", "lamp", "desk", "coin", "tent", "drum", "kite", "oven", "rope", "sofa")
@@ -83,3 +85,22 @@ def test_bad_calls_fail_before_training(tmp_path):
     write_files(tmp_path, 1)
     assert "at least two databases" in str(train(tmp_path, "weights").exception)
     assert "Cannot write" in str(train(tmp_path, "absent/weights").exception)
+
+
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path, monkeypatch):
+    write_files(tmp_path, 3)
+    train(tmp_path, "whole")
+    keep, kept = run.Run.keep, []
+
+    def dying(self):
+        keep(self)
+        kept.append(len(self.curve))
+        if kept == [1, 2]:
+            raise InterruptedError
+
+    monkeypatch.setattr(run, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(run.Run, "keep", dying)
+    assert [train(tmp_path, "broken").exit_code for _ in range(2)] == [1, 0]
+    assert kept[:4] == [1, 2, 3, 4]
+    assert (tmp_path / "broken").read_bytes() == (tmp_path / "whole").read_bytes()
+    assert len((tmp_path / "broken.run" / run.CURVE).read_text().splitlines()) == len(kept)

@@ -1,24 +1,20 @@
-"""`sqlparley train`: the commands that need PyTorch."""
+"""`sqlparley train`."""
 
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from sqlparley.cli import train_adapter, train_options
+from sqlparley.cli.train_data import data
 from sqlparley.errors import UsageError
 from sqlparley.text import counted
 
-app = typer.Typer(
-    help="Train sqlparley's own models. Needs PyTorch.", no_args_is_help=True, rich_markup_mode=None
-)
-
-
-@app.callback()
-def _group() -> None:
-    pass
+app = typer.Typer(help="Train sqlparley's own models.", no_args_is_help=True, rich_markup_mode=None)
+for command in (data, train_adapter.episodes, train_adapter.sft, train_adapter.grpo):
+    app.command()(command)
 
 
 @app.command()
@@ -38,8 +34,7 @@ def linker(
     seed: Annotated[int, Option(min=0, max=2**32, metavar="N", help="Fixes every draw.")] = 0,
 ) -> None:
     """Train the scorer of tables, columns and values."""
-    if not find_spec("torch"):
-        raise UsageError("Training needs PyTorch. Install it with: pip install 'sqlparley[train]'")
+    train_options.need("torch", "accelerate")
     if out.is_dir() or not out.parent.is_dir() or not os.access(out.parent, os.W_OK):
         raise UsageError(f"Cannot write {out}: name a file in a folder that exists and is yours.")
 
@@ -50,19 +45,10 @@ def linker(
 
     reading = read_domains(files, databases)
     domains = list(tqdm(reading, desc="Reading", unit=" databases", delay=1, mininterval=1))
-    with tqdm(delay=1, mininterval=1) as bar:
-
-        def progress(doing: str, done: int, total: int) -> None:
-            if doing != bar.desc:
-                bar.desc = doing
-                bar.reset(total)
-            bar.update(done - bar.n)
-
-        trained = train_linker(domains, epochs=epochs, seed=seed, progress=progress)
-    trained.weights.write(out)
+    trained = train_linker(domains, out, epochs=epochs, seed=seed)
     turns = sum(len(dialogue) for domain in domains for dialogue in domain.dialogues)
     held_out, limits = trained.held_out, trained.weights.thresholds
-    print(
+    train_adapter.report(
         f"Wrote {out}, from {counted(turns, 'turn')} on {counted(len(domains), 'database')}.\n"
         f"Thresholds: {limits.table} for tables, {limits.column} for columns.\n"
         f"Of {counted(held_out.turns, 'held-out turn')}, {held_out.table_recall:.1%} keep every "

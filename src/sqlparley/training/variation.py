@@ -47,7 +47,7 @@ def plain_batches(domain: Domain) -> Iterator[Batch]:
 
 class Variation:
     def __init__(self, domains: Sequence[Domain], seed: int) -> None:
-        self._domains, self._random = domains, Random(seed)
+        self._domains, self.random = domains, Random(seed)
         topics = {
             d.name: {stem(w) for t in d.catalog.tables for w in name_words(t.name)} for d in domains
         }
@@ -70,10 +70,10 @@ class Variation:
         for domain in self._domains:
             for _ in range(EVERYDAY_COPIES if domain.everyday else 1):
                 turns = _turns(domain)
-                turns = self._random.sample(turns, min(len(turns), MOST_TURNS))
+                turns = self.random.sample(turns, min(len(turns), MOST_TURNS))
                 count = -(-len(turns) // BATCH)
                 plan += [(domain, turns[part::count]) for part in range(count)]
-        self._random.shuffle(plan)
+        self.random.shuffle(plan)
         return plan
 
     def batch(self, domain: Domain, turns: list[Turn]) -> Batch:
@@ -98,21 +98,21 @@ class Variation:
         return Batch(catalog, requests, [example.gold for _, example in turns], wording)
 
     def _chance(self, share: float) -> bool:
-        return self._random.random() < share
+        return self.random.random() < share
 
     def _guests(self, domain: Domain, turns: list[Turn]) -> Iterator[tuple[Domain, str]]:
         """What a shortlist lets through: tables that the questions' words happen to name, with
         some of their neighbours, and then whole databases on the same subject."""
         said = sorted({stem(word) for _, example in turns for word in words(example.question)})
         said = [word for word in said if word in self._tables_named]
-        for word in self._random.sample(said, min(len(said), CHANCE_TABLES)):
-            guest, table = self._random.choice(self._tables_named[word])
+        for word in self.random.sample(said, min(len(said), CHANCE_TABLES)):
+            guest, table = self.random.choice(self._tables_named[word])
             if guest is not domain:
                 yield guest, table
-                for key in guest.catalog.keys_of(table)[: self._random.randint(0, 1)]:
+                for key in guest.catalog.keys_of(table)[: self.random.randint(0, 1)]:
                     yield from ((guest, key.child), (guest, key.parent))
         alike = self._look_alikes[domain.name]
-        for guest in self._random.sample(alike, min(len(alike), 3)):
+        for guest in self.random.sample(alike, min(len(alike), 3)):
             yield from ((guest, table.name) for table in guest.catalog.tables)
 
     def _crowded(
@@ -155,7 +155,7 @@ class Variation:
         self, domain: Domain, catalog: Catalog, before: Sequence[Example], example: Example
     ) -> Request:
         if self._chance(0.1 if before else 0.25):  # another topic came first
-            before = [*self._random.choice(domain.dialogues)[:2], *before]
+            before = [*self.random.choice(domain.dialogues)[:2], *before]
         request = _request(before, example)
         candidates = [*self._decoys(catalog, example), *request.candidates]
         return replace(
@@ -173,14 +173,14 @@ class Variation:
         if self._chance(0.3):
             return {}
         if self._chance(0.15):
-            return self._random.choice(domain.dialogues)[0].gold.used
+            return self.random.choice(domain.dialogues)[0].gold.used
         marks = {
             table: [column for column in columns if self._chance(0.75)]
             for table, columns in previous.items()
             if self._chance(0.75)
         }
-        for table in self._random.choices(catalog.tables, k=self._random.randint(0, 2)):
-            marks.setdefault(table.name, []).append(self._random.choice(table.columns).name)
+        for table in self.random.choices(catalog.tables, k=self.random.randint(0, 2)):
+            marks.setdefault(table.name, []).append(self.random.choice(table.columns).name)
         return marks
 
     def _decoys(self, catalog: Catalog, example: Example) -> Iterator[Candidate]:
@@ -189,11 +189,11 @@ class Variation:
         labels = [place for place in places if LABEL.search(place[1])]
         said = words(example.question)
         if labels and said and self._chance(0.3):
-            start = self._random.randrange(len(said))
-            phrase = said[start : start + self._random.randint(1, 2)]
+            start = self.random.randrange(len(said))
+            phrase = said[start : start + self.random.randint(1, 2)]
             meant = set(words(" ".join(example.gold.texts)))
             if meant.isdisjoint(phrase) and any(stem(word).isalpha() for word in phrase):
-                match = ValueMatch(*self._random.choice(labels), " ".join(phrase).title())
+                match = ValueMatch(*self.random.choice(labels), " ".join(phrase).title())
                 yield Candidate(match, repeats=self._chance(0.1))
         for candidate in example.candidates:
             match = candidate.match
@@ -204,11 +204,11 @@ class Variation:
             namesakes = [place for place in labels if place[0] in below]
             for choices, share in ((labels, 0.15), (namesakes, 0.35)):
                 if choices and self._chance(share):
-                    table, column = self._random.choice(choices)
+                    table, column = self.random.choice(choices)
                     yield Candidate(replace(match, table=table, column=column), self._chance(0.25))
             kind = name_words(match.column)[-1]
             twins = [p for p in places if name_words(p[1])[-1] == kind and p not in labels]
-            for table, column in self._random.sample(twins, min(len(twins), 3)):
+            for table, column in self.random.sample(twins, min(len(twins), 3)):
                 if table != match.table and self._chance(0.35):
                     yield replace(candidate, match=replace(match, table=table, column=column))
 

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from sqlparley.errors import ContextOverflowError
+from sqlparley.errors import ContextOverflowError, UsageError
 from sqlparley.folders import cache_folder
 from sqlparley.models import embedder
 from sqlparley.models.embedded.adapter import SHIPPED, Adapter, read_adapter
 from sqlparley.models.embedded.drafts import STOCK_PHRASES, Drafter
-from sqlparley.models.embedded.files import CONTEXT_TOKENS, build_name
+from sqlparley.models.embedded.files import BASE, CONTEXT_TOKENS, build_name
 from sqlparley.models.embedded.runtime import Runtime
 from sqlparley.models.protocol import Message, Reply, Request, Traits
 
@@ -28,9 +28,16 @@ class EmbeddedModel:
 
     def __init__(self, adapter: str | os.PathLike[str] | None = None) -> None:
         self._adapter = read_adapter(Path(adapter) if adapter else SHIPPED)
+        if (base := self._adapter.base) and BASE.name not in base:
+            raise UsageError(
+                f"The adapter in {adapter} is for {base}, and the embedded model is {BASE.name}. "
+                "Load it into a server, and name that with --model."
+            )
         name = build_name(self._adapter)
         self._folder = cache_folder() / "models" / name
-        self.traits = Traits(name, "compact", self._adapter.sql_form, CONTEXT_TOKENS)
+        self.traits = Traits(name, self._adapter.format, self._adapter.sql_form, CONTEXT_TOKENS)
+        self.databases = self._adapter.databases
+        """Those that the adapter was trained on."""
 
     def load(self) -> Runtime:
         with _TURN:
