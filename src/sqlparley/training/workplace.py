@@ -41,12 +41,16 @@ class Field:
     complete: bool
 
 
+@dataclass(frozen=True)
+class HouseTerm:
+    name: str
+    means: str
+    sql: str
+
+
 def read_workplace(path: Path, database: Path) -> list[Dialogue]:
     """Also creates `database`, whose rows are the texts that the file lists or filters on."""
-    try:
-        lines = [line.strip() for line in path.read_text(encoding="utf-8").splitlines()]
-    except (OSError, UnicodeDecodeError) as error:
-        raise UsageError(f"Cannot read {path} as UTF-8 text: {error}") from error
+    lines = _lines(path)
     tables = {
         found[1]: _fields(found[2], f"{path}, line {number}")
         for number, line in enumerate(lines, 1)
@@ -62,6 +66,18 @@ def read_workplace(path: Path, database: Path) -> list[Dialogue]:
     return dialogues
 
 
+def read_terms(path: Path) -> list[HouseTerm]:
+    defined = (line.removeprefix("TERM ") for line in _lines(path) if line.startswith("TERM "))
+    return [HouseTerm(*[*line.split(" | ", 2), "", ""][:3]) for line in defined]
+
+
+def _lines(path: Path) -> list[str]:
+    try:
+        return [line.strip() for line in path.read_text(encoding="utf-8").splitlines()]
+    except (OSError, UnicodeDecodeError) as error:
+        raise UsageError(f"Cannot read {path} as UTF-8 text: {error}") from error
+
+
 def _fields(text: str, place: str) -> list[Field]:
     if rest := COLUMN.sub("", text):
         raise UsageError(f"{place}: cannot read {rest!r} as columns.")
@@ -69,7 +85,8 @@ def _fields(text: str, place: str) -> list[Field]:
     for name, kind, is_key, parent, key, listed in COLUMN.findall(text):
         target = f" references {always_quote(parent)}({always_quote(key)})" if parent else ""
         definition, complete = f"{always_quote(name)} {kind}{target}", not listed.endswith("..")
-        fields.append(Field(name, definition, bool(is_key), _texts(listed), complete))
+        cells = ["0", "1"] if kind == "bool" and listed[:1].isdigit() else _texts(listed)
+        fields.append(Field(name, definition, bool(is_key), cells, complete))
     return fields
 
 

@@ -1,0 +1,1 @@
+"""Makes the examples that a generator is trained on. It needs no PyTorch."""
