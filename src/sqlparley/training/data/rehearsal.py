@@ -60,7 +60,9 @@ class Rehearsal:
         self._name, self._engine, self._staging, self._random = name, engine, staging, random
         self._recall, self._model = Recall(hints), Understudy(staging.traits)
         # A source says which turns belong together, so there is nothing for the tracker to choose.
-        self._finder = NoisyFinder(engine, staging.settings.dropping(["sace", "gda"]), random)
+        # And a right query is not for code to amend.
+        settings = staging.settings.dropping(["sace", "gda", "rewrites"])
+        self._finder = NoisyFinder(engine, settings, random)
         index = TrajectoryIndex(exclude_databases=frozenset([name]))
         self._pipeline = Pipeline(self._finder, self._model, index)
         self._is_compact = staging.traits.format == "compact"
