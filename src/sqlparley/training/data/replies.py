@@ -129,8 +129,7 @@ def misnamed(tree: exp.Expr, catalog: Catalog, random: Random) -> exp.Expr | Non
     node, (table, column) = random.choice(places)
     row = noun(table.stored_name).replace(" ", "_")
     name = random.choice((f"{row}_{column.name}", column.name.split("_")[-1], f"{column.name}s"))
-    source = scopes.source(node)
-    node.replace(exp.column(name, source.node.alias_or_name if source else None))
+    node.set("this", exp.to_identifier(name))
     return None if any(other.column(name) for other in catalog.tables) else tree
 
 
