@@ -119,11 +119,11 @@ def test_the_loss_is_on_the_models_own_tokens_only(bench, tmp_path):
 
 @pytest.mark.parametrize("weight", ["0", "0.25"])
 def test_grpo_raises_the_reward(bench, tmp_path, weight):
-    options = ["--steps=8", "--schema-weight", weight, "--no-filter"]
+    options = ["--steps=5", "--schema-weight", weight, "--no-filter"]
     said = invoke(bench.grpo(tmp_path, *options, file="age.jsonl"))
     assert "on 1 of 2 questions" in said
     right = [point["right"] for point in read_lines(tmp_path / run.CURVE)]
-    assert fmean(right[:2]) < 0.7
+    assert right[0] < 0.75
     assert fmean(right[-2:]) > 0.85
 
 

@@ -58,7 +58,8 @@ def model_options(context: Context) -> "ModelOptions":
     from sqlparley.training.options import ModelOptions
 
     chosen = given(context, tuple(field.name for field in fields(ModelOptions)))
-    return ModelOptions(**chosen | {"start": chosen.get("start") and Path(chosen["start"])})
+    start = chosen.pop("start", None)
+    return ModelOptions(start=Path(start) if start else None, **chosen)
 
 
 def settings(context: Context) -> Settings:

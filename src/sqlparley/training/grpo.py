@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -57,8 +57,9 @@ def train_grpo(
     stages = sorted(settings.without), sorted(settings.enable), settings.max_turns, settings.prefill
     run = Run(out, seed, ("grpo", model, start and start.digest, options, stages), files)
     policy = Policy(model, run.accelerator.device, seed)
-    speaks = (start.format, start.sql_form) if start else ("general", "full")
-    traits = Traits("policy", speaks[0], speaks[1], policy.context_tokens)  # type: ignore[arg-type]
+    traits = Traits("policy", context_tokens=policy.context_tokens)
+    if start:
+        traits = replace(traits, format=start.format, sql_form=start.sql_form)
     trainer = Trainer(run, policy, traits, options, settings)
     kept = trainer.choose(tasks)
     needed = options.steps * options.batch
@@ -160,14 +161,16 @@ class Trainer:
         ]
 
     def _rewards(self, task: Task, played: Played) -> Rewards | None:
+        if played.ending is None:
+            return None
         is_right = partial(self._arena.is_right, task)
-        return played.ending and rewards(played, self._sampler.traits, task.gold.sql, is_right)
+        return rewards(played, self._sampler.traits, task.gold.sql, is_right)
 
 
 def lessons(group: Group, schema_weight: float, template: Template) -> list[Lesson]:
     """For those of a group's episodes that have a gradient."""
-    full = advantages([paid and paid.full for _, paid in group])
-    schema = advantages([paid and paid.schema for _, paid in group])
+    full = advantages([paid.full if paid else None for _, paid in group])
+    schema = advantages([paid.schema if paid else None for _, paid in group])
     found = []
     for (played, _), full_advantage, schema_advantage in zip(group, full, schema, strict=True):
         samples = [move.reply.sample for move in played.moves if isinstance(move.reply, Sampled)]

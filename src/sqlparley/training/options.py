@@ -26,7 +26,7 @@ class ModelOptions:
 
     def start_adapter(self) -> Adapter | None:
         folder = self.start_folder()
-        return folder and read_adapter(folder)
+        return read_adapter(folder) if folder else None
 
     def base_name(self) -> str:
         adapter = self.start_adapter()

@@ -89,7 +89,8 @@ def _attention(
     scale = options.get("scaling") or query.shape[-1] ** -0.5
     window = options.get("sliding_window") or key.shape[2]
     parts = []
-    for part, (count, path) in zip(query.split([n for n, _ in blocks], 2), blocks, strict=True):
+    queries = torch.split(query, [count for count, _ in blocks], 2)
+    for part, (count, path) in zip(queries, blocks, strict=True):
         mask = torch.ones(count, len(path), dtype=torch.bool, device=path.device)
         mask = mask.tril(len(path) - count).triu(len(path) - count - window + 1)
         seen = key.index_select(2, path), value.index_select(2, path)

@@ -84,7 +84,7 @@ class Policy:
         places = [
             p for s, path in zip(members, pack.paths, strict=True) for p in path[s.given - 1 :]
         ]
-        wanted, rows = self.tensor(places).unique(return_inverse=True)
+        wanted, rows = torch.unique(self.tensor(places), return_inverse=True)
         with self.autocast():
             logits = self.model(**self.inputs(pack), use_cache=False, logits_to_keep=wanted).logits[
                 0
