@@ -23,6 +23,7 @@ from sqlparley.hints.recall import Recall
 from sqlparley.hints.terms import as_terms
 from sqlparley.hints.triggers import Triggers, trigger_key
 from sqlparley.sql import guard, joins
+from sqlparley.sql.parts import conjuncts
 from sqlparley.sql.spelling import spell
 from sqlparley.teacher import Lesson, Teacher
 from sqlparley.training.workplace import read_workplace
@@ -130,7 +131,7 @@ def _pieces(place, sql, name):
         sql = fragments.read(sql, place.catalog, name)[1]
     except sqlparley.UsageError:
         return None
-    return {spell(part, "sqlite") for part in fragments.conjuncts(fragments.parse(sql, "sqlite"))}
+    return {spell(part, "sqlite") for part in conjuncts(fragments.parse(sql, "sqlite"))}
 
 
 def fit(places):

@@ -110,7 +110,9 @@ def mysql_server():
         else:
             data += ["--innodb-log-file-size=8M", "--innodb-flush-method=nosync", "--debug-no-sync"]
             root = ["--auth-root-authentication-method=normal", "--skip-test-db"]
-            _prepare([_program("mariadb-install-db", []), *data, *root], folder)
+            _prepare(
+                [_program("mariadb-install-db", []), *data, *root, f"--tmpdir={folder}"], folder
+            )
             command = [_program("mariadbd", ["/usr/sbin"]), *data]
         command += [
             *("--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder / 'socket'}"),

@@ -15,6 +15,7 @@ from sqlparley.hints.terms import Term, as_terms
 from sqlparley.hints.triggers import trigger_key
 from sqlparley.sql import guard
 from sqlparley.sql.catalog import Catalog
+from sqlparley.sql.parts import conjuncts
 from sqlparley.sql.spelling import spell
 from sqlparley.store.hints import HintStore
 from sqlparley.text import clip
@@ -129,7 +130,7 @@ class Teacher:
             if diff.kind != "filter" or not diff.is_guess:
                 return ""
             dialect = self._catalog.dialect
-            olds, news = (fragments.conjuncts(fragments.parse(s, dialect)) for s in (old, new))
+            olds, news = (conjuncts(fragments.parse(s, dialect)) for s in (old, new))
             shared = [test for test in olds if test in news]
             if not shared or not any(map(said.unsaid, shared)):
                 return ""

@@ -1,5 +1,6 @@
 """Each safety layer with the other one off, connected with full rights."""
 
+import json
 import select
 import socket
 from contextlib import closing, suppress
@@ -11,8 +12,10 @@ from hypothesis import strategies as st
 from servers import owner_connection
 from sites import SERVERS, only
 from statements import ENGINE_WRITES, GUARD_ONLY
+from typer.testing import CliRunner
 
 import sqlparley
+from sqlparley.cli.commands import app
 from sqlparley.database.engine import Limits
 from sqlparley.errors import QueryError, UnsafeQueryError
 from sqlparley.sql import guard
@@ -58,6 +61,12 @@ def test_both_layers_refuse_through_the_api(site, bait):
     with sqlparley.connect(site.location) as database:
         for sql in [*ENGINE_WRITES[site.dialect], *GUARD_ONLY.get(site.dialect, ())]:
             assert database.run(bait(sql)).outcome == "refused", sql
+
+
+def test_both_layers_refuse_through_the_command_line(site, bait):
+    for sql in [*ENGINE_WRITES[site.dialect], *GUARD_ONLY.get(site.dialect, ())]:
+        done = CliRunner().invoke(app, ["run", site.location, bait(sql), "--json"])
+        assert (done.exit_code, json.loads(done.stdout)["outcome"]) == (1, "refused"), sql
 
 
 @only(*SERVERS)

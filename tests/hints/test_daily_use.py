@@ -180,19 +180,28 @@ def test_a_repair_becomes_a_syntax_hint_that_saves_the_next_round(shop, make_db,
 
 def test_a_repair_that_names_a_column_stays_with_its_database(shop, make_db):
     db, _ = scripted(
-        shop, confirm("select amount from orders"), confirm("select total from orders")
+        shop, confirm("select grand_total from orders"), confirm("select total from orders")
     )
     db.ask("order amounts")
     db.close()
-    assert [(h.scope, h.trigger) for h in db.hints.list()] == [("database", "orders.amount")]
+    assert [(h.scope, h.trigger) for h in db.hints.list()] == [("database", "orders.grand_total")]
     assert sqlparley.connect(make_db("create table t (a)")).hints.list() == []
 
 
 def test_without_learning_nothing_is_stored(shop):
-    replies = (confirm("select amount from orders"), confirm("select total from orders"))
+    replies = (confirm("select grand_total from orders"), confirm("select total from orders"))
     db, _ = scripted(shop, *replies, without=["learning"])
     talk = db.conversation()
     talk.ask("big order amounts")
     assert talk.correct(BIG).outcome == "answered"
     db.close()
     assert db.hints.history() == []
+
+
+def test_a_column_that_merely_made_the_query_run_is_no_rule(shop):
+    db, _ = scripted(
+        shop, confirm("select ship_time from orders"), confirm("select status from orders")
+    )
+    assert db.ask("when did orders ship").outcome == "answered"
+    db.close()
+    assert db.hints.list() == []

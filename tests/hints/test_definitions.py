@@ -57,6 +57,6 @@ def test_the_embedded_model_uses_what_it_was_taught_on_new_questions(shop):
 def test_a_number_in_the_wrong_unit_is_no_reading(make_db):
     path = make_db("create table calls (id integer primary key, seconds int); insert into calls values (1, 900)")  # fmt: skip
     for bound, sql in ((7, ""), (420, "calls.seconds > 420")):
-        db, _ = scripted(path, compact(f"select id from calls where seconds > {bound}", "calls()"), traits=COMPACT)  # fmt: skip
+        db, _ = scripted(path, compact(f"select id from calls where seconds > {bound}", "calls()"), traits=COMPACT, without=["rewrites"])  # fmt: skip
         taught = db.teach(term="long call", means="a call of more than 7 minutes")
         assert taught.hints[0].strategies[-1].sql == sql

@@ -108,3 +108,15 @@ def test_eval_uses_each_users_hints_and_warns_of_what_it_has_seen(labelled, tmp_
         "The Hint Bank held the very query for 1 turn.",
     ]
     assert evaluate(*files, model, without=[*PLAIN, "hints"]).scores["execution_qm"].percent == 0
+
+
+def test_a_strategy_that_the_right_query_holds_is_not_blamed(labelled, tmp_path):
+    lucky = f"{ALL} where total > 0"
+    db = sqlparley.connect(tmp_path / labelled(("count real orders", lucky))[1] / "shop.sqlite")
+    db.teach(term="real order", sql="total > 0")
+    model = sqlparley.ScriptedModel(
+        lambda r: compact("select max(id) + 1 from orders" if "real_order" in r.messages[0].content else ALL), COMPACT
+    )  # fmt: skip
+    learn(tmp_path / "set.jsonl", tmp_path, model, learning=False, without=PLAIN)
+    counts = db.hints.get("real order").strategies[0].statistics
+    assert (counts.harm, counts.inert) == (0, 4)

@@ -53,7 +53,9 @@ def briefed(location, *replies, **options):
 
 def check_all(location, shop):
     replies = {}
-    db, _ = briefed(location, lambda request: compact(replies["next"]), without=["roles"])
+    db, _ = briefed(
+        location, lambda request: compact(replies["next"]), without=["roles", "rewrites"]
+    )
     with db, sqlparley.connect(shop) as reference:
         for question, replies["next"], right in CASES:
             answer, wanted = db.ask(question), reference.run(right).rows

@@ -74,7 +74,7 @@ def _answer(ending: Ending, candidates: list[Candidate], turn: Turn, record: Rec
         record.written, hints = attempt.sql, [str(use) for use in attempt.finished.uses]
         columns = headings(attempt.tree, attempt.result.columns, turn.catalog)
         result = Result(columns, attempt.result.rows, attempt.result.truncated)
-        notes[:0] = [result_message(result), *attempt.changes]
+        notes[:0] = [result_message(result), *attempt.changes, *attempt.summed]
     return Answer(
         outcome=ending.outcome,
         sql=_final_sql(attempt),

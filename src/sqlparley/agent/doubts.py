@@ -24,16 +24,18 @@ COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 
 
 def sum_doubts(tree: exp.Expr, turn: Turn) -> list[str]:
+    """Of a query as the engine ran it."""
     return [
         f"The sum may be too large: {qualified(table, column)} counts once for each row of "
         f"{quote(child)} that is joined to it."
-        for table, column, child in repeated_sums(tree, turn.catalog)
+        for table, column, child in repeated_sums(tree, turn.briefing.catalog)
     ]
 
 
 def question_doubts(tree: exp.Expr, turn: Turn) -> list[str]:
     """Only for a model that cannot explore, and so knows no number that the user did not say."""
-    return [*_invented_numbers(tree, turn), *_lost_years(tree, turn)]
+    lost = [f"The query does not use {year}." for year in lost_years(tree, turn)]
+    return [*_invented_numbers(tree, turn), *lost]
 
 
 def left_out(tree: exp.Expr, turn: Turn) -> tuple[str, ...]:
@@ -75,11 +77,11 @@ def _invented_numbers(tree: exp.Expr, turn: Turn) -> list[str]:
     return [f"The query compares with {n}, which nobody said." for n in dict.fromkeys(compared)]
 
 
-def _lost_years(tree: exp.Expr, turn: Turn) -> list[str]:
+def lost_years(tree: exp.Expr, turn: Turn) -> list[str]:
     """A year of the last query may be named in order to drop it; "after 2023" may become 2024."""
     written = " ".join(node.name for node in tree.find_all(exp.Literal, exp.Identifier))
     return [
-        f"The query does not use {year}."
+        year
         for year in dict.fromkeys(YEAR.findall(turn.question))
         if year not in (turn.base_sql or "")
         and not any(str(int(year) + step) in written for step in (-1, 0, 1))

@@ -47,7 +47,7 @@ class Review:
         self, success: Success, action: Generate | Confirm, log_probability: float | None
     ) -> list[str]:
         """Judges a query. An empty list means that the episode may end with `best`."""
-        doubts = [*success.doubts, *sum_doubts(success.tree, self._turn)]
+        doubts = [*success.doubts, *sum_doubts(success.finished.tree, self._turn)]
         doubts += [f"The query does not follow the hint {use}." for use in success.finished.missing]
         if not self._reads_results:
             doubts += question_doubts(success.tree, self._turn)

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
+from sqlparley.agent.line_totals import sum_the_lines
+from sqlparley.agent.rewrites import rewrite
 from sqlparley.agent.storage_check import check_storage
 from sqlparley.agent.turn import Record, Turn
 from sqlparley.agent.value_check import check_values
@@ -16,6 +18,7 @@ from sqlparley.sql.fan_out import newly_counted
 from sqlparley.sql.names import UnknownName, unknown_in_query
 from sqlparley.sql.repairs import repair_joins
 from sqlparley.sql.spelling import quote, spell
+from sqlparley.sql.stored_names import use_stored_names
 from sqlparley.text import counted
 
 
@@ -30,6 +33,8 @@ class Success:
     changes: tuple[str, ...] = ()
     """What code altered that the user should know of."""
     doubts: tuple[str, ...] = ()
+    summed: tuple[str, ...] = ()
+    """Where lines were summed in place of their total."""
 
     @property
     def found_nothing(self) -> bool:
@@ -56,18 +61,22 @@ class Runner:
     def __init__(self, turn: Turn, record: Record) -> None:
         self._turn, self._record = turn, record
         self._attempts: dict[str, Attempt] = {}
+        is_wanted = turn.settings.uses("repair") and turn.settings.uses("rewrites")
+        self._rewrites = is_wanted and turn.briefing.is_compact
 
     def attempt(self, sql: str) -> Attempt:
         if sql not in self._attempts:
-            amended, rewrites = self._amended(sql)
+            amended, rules = self._amended(sql)
             attempt = self._run(amended)
             self._record.note("generate", _summary(attempt), amended)
             if self._turn.settings.uses("repair"):
                 attempt = self._with_keyed_joins(attempt)
                 if isinstance(attempt, Success) and self._turn.settings.uses("values"):
                     attempt = self._with_stored_values(attempt)
-            if isinstance(attempt, Success) and rewrites:
-                uses = (*attempt.finished.uses, *rewrites)
+            if isinstance(attempt, Success) and self._rewrites:
+                attempt = self._rewritten(attempt)
+            if isinstance(attempt, Success) and rules:
+                uses = (*attempt.finished.uses, *rules)
                 attempt = replace(attempt, finished=replace(attempt.finished, uses=uses))
             self._attempts[sql] = attempt
         return self._attempts[sql]
@@ -78,8 +87,8 @@ class Runner:
         if not is_briefed or not (tree := guard.parsed(sql, turn.catalog.dialect)):
             return sql, []
         said = " ".join([*turn.earlier, turn.question, turn.evidence])
-        amended, rewrites = turn.briefing.amended(tree, said)
-        return sql if amended == tree else spell(amended, turn.catalog.dialect), rewrites
+        amended, rules = turn.briefing.amended(tree, said)
+        return sql if amended == tree else spell(amended, turn.catalog.dialect), rules
 
     def _run(self, sql: str) -> Attempt:
         turn, tried = self._turn, ""
@@ -89,12 +98,35 @@ class Runner:
                 return Failure(sql, QueryError("; ".join(map(str, unknown[:3]))), tuple(unknown))
             self._record.progress("Running the query")
             limits = Limits(turn.settings.timeout, turn.settings.max_rows)
-            finished, engine = turn.briefing.finish(sql, tree), turn.snapshot.engine
-            if (tried := finished.sql) != sql:
-                guard.check(tried, engine.dialect)
-            return Success(sql, tree, engine.execute(tried, limits), finished)
+            finished, changes = self._with_line_totals(turn.briefing.finish(sql, tree))
+            tried = finished.sql
+            result = turn.snapshot.engine.execute(tried, limits)
+            return Success(sql, tree, result, finished, summed=changes)
         except QueryError as error:
             return Failure(sql, error, tried=tried)
+
+    def _with_line_totals(self, finished: Finished) -> tuple[Finished, tuple[str, ...]]:
+        """After the terms' SQL is in, since a taught measure may be such a sum too."""
+        catalog, engine = self._turn.briefing.catalog, self._turn.snapshot.engine
+        if not self._rewrites or not finished.tree.find(exp.Join):
+            return finished, ()
+        tree = finished.tree.copy()
+        if not (remarks := sum_the_lines(tree, catalog, engine)):
+            return finished, ()
+        use_stored_names(tree, catalog)
+        sql = spell(tree, catalog.dialect)
+        return replace(finished, sql=sql, tree=guard.check(sql, catalog.dialect)), tuple(remarks)
+
+    def _rewritten(self, success: Success) -> Success:
+        tree = success.tree.copy()
+        if not (remarks := rewrite(tree, self._turn)):
+            return success
+        better = self._run(spell(tree, self._turn.catalog.dialect))
+        if isinstance(better, Failure):
+            return success
+        self._record.note("repair", " ".join([*remarks, _summary(better)]), better.sql)
+        changes = (*success.changes, *remarks)
+        return replace(better, repairs=success.repairs, changes=changes, doubts=success.doubts)
 
     def _with_keyed_joins(self, attempt: Attempt) -> Attempt:
         catalog = self._turn.catalog

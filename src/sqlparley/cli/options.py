@@ -77,13 +77,17 @@ def given(context: Context, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: value for name in names if (value := context.params.get(name)) is not None}
 
 
-def connect(context: Context, db: str | Path) -> "Database":
-    """Opens the database with whichever of the shared options the command has."""
-    pairs = [text.partition("=") for text in context.params.get("file_option") or ()]
+def file_options(typed: list[str] | None) -> dict[str, str]:
+    pairs = [text.partition("=") for text in typed or ()]
     if malformed := [name for name, sign, _ in pairs if not sign]:
         raise UsageError(f"--file-option takes NAME=VALUE, not {malformed[0]!r}.")
+    return {name: value for name, _, value in pairs}
+
+
+def connect(context: Context, db: str | Path) -> "Database":
+    """Opens the database with whichever of the shared options the command has."""
     return sqlparley.connect(
         db,
-        file_options={name: value for name, _, value in pairs},
+        file_options=file_options(context.params.get("file_option")),
         **given(context, MODEL_OPTIONS + PIPELINE_OPTIONS),
     )

@@ -64,7 +64,7 @@ def data(
     recipe = Recipe(format, sql_form, settings, size, seed, rename=not keep_names)
     inputs = Inputs(
         *(files or (), databases, generate or (), accepted or (), user),
-        file_options=dict(text.partition("=")[::2] for text in file_option or ()),
+        file_options=options.file_options(file_option),
     )
     taken = [*inputs.files, *map(Path, [*inputs.generate, *inputs.accepted])]
     for path in filter(None, (out, dialogues)):

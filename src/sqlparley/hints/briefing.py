@@ -24,6 +24,7 @@ from sqlparley.vocabulary import stems
 class Finished:
     sql: str
     """In the engine's dialect."""
+    tree: exp.Expr
     uses: tuple[Use, ...]
     missing: tuple[Use, ...]
     """Terms that the question says, and that the query does not hold."""
@@ -101,8 +102,10 @@ class Briefing:
             sql = spell(tree, dialect)
         elif dialect != "sqlite":
             sql = translate(tree, self.catalog)
+        if self.is_compact and (held or dialect != "sqlite"):
+            tree = guard.check(sql, dialect)
         missing = (term.use for term in self.terms if term.is_said and term not in held)
-        return Finished(sql, (*(term.use for term in held), *self.advice), tuple(missing))
+        return Finished(sql, tree, (*(term.use for term in held), *self.advice), tuple(missing))
 
 
 def brief(uses: Sequence[Use], recall: Recall, catalog: Catalog, *, compact: bool) -> Briefing:

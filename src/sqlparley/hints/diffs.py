@@ -9,10 +9,11 @@ from sqlglot import exp
 from sqlparley.hints import expansion, fragments, naming, periods
 from sqlparley.hints.bank import StrategyKind
 from sqlparley.hints.explained import Said
-from sqlparley.hints.fragments import conjuncts, has_aggregate, is_aggregate, lift
+from sqlparley.hints.fragments import lift
 from sqlparley.hints.terms import Term
 from sqlparley.hints.triggers import Triggers
 from sqlparley.sql.catalog import Catalog
+from sqlparley.sql.parts import conjuncts, has_aggregate, is_aggregate
 from sqlparley.sql.scopes import Scopes, output_aliases
 from sqlparley.sql.spelling import spell
 

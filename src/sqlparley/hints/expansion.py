@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from sqlglot import exp
 
 from sqlparley.hints import fragments, periods
-from sqlparley.hints.editing import label, labels, remove
-from sqlparley.hints.fragments import conjuncts, is_aggregate
 from sqlparley.hints.terms import Term
 from sqlparley.sql import joins
 from sqlparley.sql.catalog import Catalog
+from sqlparley.sql.parts import conjuncts, is_aggregate, label, labels, remove
 from sqlparley.sql.repairs import qualify_columns
 from sqlparley.sql.scopes import Scopes
 from sqlparley.sql.spelling import spell

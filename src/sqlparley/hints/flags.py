@@ -2,13 +2,13 @@
 
 from sqlglot import exp
 
-from sqlparley.hints.editing import add_test, label, main_selects, remove
 from sqlparley.hints.explained import Said
-from sqlparley.hints.fragments import conjuncts
 from sqlparley.hints.terms import Term
 from sqlparley.hints.wording import split
 from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.fan_out import repeating_table
+from sqlparley.sql.parts import conjuncts, label, labels, main_selects, remove
+from sqlparley.sql.paths import connect
 from sqlparley.sql.scopes import Scopes, own_select
 
 FALSE = frozenset({"0", "false", "f", "no", "n"})
@@ -40,6 +40,21 @@ def place_filter(tree: exp.Expr, term: Term, catalog: Catalog, said: Said) -> No
         value = exp.Literal.number(int(not mention.negated)) if is_plain else tests[0].expression
         tests[0].set("expression", value)
     _drop_guesses(tree, term, said)
+
+
+def add_test(select: exp.Select, term: Term, value: int, catalog: Catalog) -> None:
+    """A join to a table of details would repeat the rows, so those are tested in a subquery."""
+    names = labels(select.expressions[0], catalog)
+    route = connect(catalog, names, [term.table.name])
+    if not route.complete:
+        return
+    test: exp.Expr = term.column(names.get(term.table.name, "")).eq(value)
+    down = next((hop.key for hop in route.hops if hop.table == hop.key.child), None)
+    if down and len(down.pairs) == 1:
+        [(child, parent)] = down.pairs
+        rows = exp.select(exp.column(child, down.child)).from_(exp.table_(down.child)).where(test)
+        test = exp.column(parent, names.get(down.parent, down.parent)).isin(query=rows)
+    select.where(test, copy=False)
 
 
 def count_things_once(tree: exp.Expr, catalog: Catalog) -> None:

@@ -10,6 +10,7 @@ from sqlparley.hints.bank import Hint, Strategy, StrategyKind
 from sqlparley.sql import guard, joins
 from sqlparley.sql.catalog import Catalog, Table
 from sqlparley.sql.names import unknown_in_query
+from sqlparley.sql.parts import has_aggregate
 from sqlparley.sql.paths import connect
 from sqlparley.sql.scopes import Scopes, Source, own_select
 from sqlparley.sql.spelling import qualified, spell
@@ -113,26 +114,6 @@ def kind_of(fragment: exp.Expr) -> StrategyKind:
     if isinstance(fragment, CONDITIONS):
         return "filter"
     return "measure" if has_aggregate(fragment) else "bucket"
-
-
-def has_aggregate(node: exp.Expr) -> bool:
-    """Of its own: one in a subquery or over a window does not count."""
-    parts = node.walk(prune=lambda part: isinstance(part, exp.Query | exp.Window))
-    return any(is_aggregate(part) for part in parts)
-
-
-def is_aggregate(node: exp.Expr) -> bool:
-    """SQLite's min(a, b) and max(a, b) work on one row."""
-    is_scalar = isinstance(node, exp.Min | exp.Max) and node.expressions
-    return isinstance(node, exp.AggFunc) and not is_scalar
-
-
-def conjuncts(node: exp.Expr | None) -> list[exp.Expr]:
-    while isinstance(node, exp.Where | exp.Having | exp.Paren):
-        node = node.this
-    if isinstance(node, exp.And):
-        return [*conjuncts(node.left), *conjuncts(node.right)]
-    return [node] if node else []
 
 
 def problem(strategy: Strategy, hint: Hint, catalog: Catalog) -> str:

@@ -5,7 +5,8 @@ from datetime import date, timedelta
 
 from sqlglot import exp
 
-from sqlparley.hints.fragments import conjuncts, parse
+from sqlparley.hints.fragments import parse
+from sqlparley.sql.parts import conjuncts
 
 DATE = re.compile(r"(\d{4})(-\d\d.*)")
 SLOT = re.compile(r"\{year([+-]\d)?\}")

@@ -8,14 +8,13 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from sqlparley.hints.editing import add_test, label, main_selects, remove
 from sqlparley.hints.explained import Said
-from sqlparley.hints.flags import count_things_once, place_filter
-from sqlparley.hints.fragments import conjuncts, has_aggregate, is_aggregate
+from sqlparley.hints.flags import add_test, count_things_once, place_filter
 from sqlparley.hints.terms import Term
 from sqlparley.hints.triggers import trigger_key
 from sqlparley.sql import joins
 from sqlparley.sql.catalog import Catalog
+from sqlparley.sql.parts import conjuncts, has_aggregate, is_aggregate, label, main_selects, remove
 from sqlparley.sql.repairs import qualify_columns
 from sqlparley.sql.scopes import Scopes, own_select
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from sqlparley.hints import fragments
 from sqlparley.hints.bank import SCOPES, Hint, Strategy
 from sqlparley.hints.triggers import Mention, Triggers, trigger_key
+from sqlparley.settings import MAX_QUESTION_LENGTH
 from sqlparley.sql.catalog import Catalog
 from sqlparley.text import clip
 
@@ -75,6 +76,8 @@ class Recall:
         self, question: str, catalog: Catalog, warnings: list[str]
     ) -> tuple[Use, str] | None:
         """The query that was given for this very question, unless a later lesson overrules it."""
+        if not self.hints or len(question) > MAX_QUESTION_LENGTH:
+            return None
         key, plan = trigger_key("question", question), self.plan(question, catalog)
         own = _choose(self._by_key.get(("question", key), []), catalog, plan)
         warnings += plan.withheld

@@ -18,6 +18,7 @@ from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.names import unknown_columns
 from sqlparley.sql.scopes import Scopes
 from sqlparley.sql.spelling import spell
+from sqlparley.vocabulary import stems
 
 LONGEST_RULE = 200
 # Formats, units of time and punctuation: constants that can say nothing about anybody's data.
@@ -109,7 +110,9 @@ def _renaming(wrong: exp.Column, right: exp.Expr, catalog: Catalog) -> Rule | No
     is_unknown = any(
         c is wrong for c in unknown_columns(wrong.root(), Scopes(wrong.root(), catalog))
     )
-    if table and is_unknown and isinstance(lifted, exp.Column) and lifted.table == table:
+    is_own = isinstance(lifted, exp.Column) and lifted.table == table
+    # Any column would have made the query run. Only the same kind of thing is a respelling.
+    if lifted and is_own and is_unknown and stems(wrong.name)[-1:] == stems(lifted.name)[-1:]:
         name = spell(exp.column(wrong.name, table), catalog.dialect)
         return Rule(name, spell(lifted, catalog.dialect), is_general=False)
     return None

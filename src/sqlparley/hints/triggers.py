@@ -73,6 +73,8 @@ class Triggers:
 
     def find(self, question: str) -> list[Mention]:
         """A word belongs to one term only, and the longest and most exact reading takes it."""
+        if not self._stems:
+            return []
         said, found, taken = split(question), [], set[int]()
         for finder in (
             self._spelt,
@@ -118,9 +120,12 @@ class Triggers:
                 if are_names and (key := self._ends.get((word.stem, said[last].stem))):
                     yield key, place, last
             ends_clause = place + 1 == len(said) or said[place + 1].stem in ("in", "and", "by")
-            before = [w.stem for w in said[:place] if w.stem not in ADVERBS][-1:]
+            before = [w.stem for w in said[max(place - 2, 0) : place] if w.stem not in ADVERBS][-1:]
             if ends_clause and LINKING_VERBS.intersection(before):
-                keys = (self._ends.get((word.stem, noun.stem)) for noun in said[:place])
+                keys = (
+                    self._ends.get((word.stem, noun.stem))
+                    for noun in said[max(place - LONGEST_TERM, 0) : place]
+                )
                 yield from ((key, place, place) for key in keys if key)
 
     def _shortened(self, said: list[Word]) -> Iterator[tuple[str, int, int]]:

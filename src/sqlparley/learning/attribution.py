@@ -7,9 +7,12 @@ from functools import cache
 
 from sqlparley.client import Database
 from sqlparley.hints.bank import Hint, Statistics
+from sqlparley.hints.expansion import cut
 from sqlparley.hints.merging import Draft
 from sqlparley.hints.recall import Recall
+from sqlparley.hints.terms import as_terms
 from sqlparley.learning.trials import Exercise
+from sqlparley.sql.guard import parsed
 
 MOST_RIVALS = 3
 
@@ -42,14 +45,18 @@ def _count(exercise: Exercise, bank: Mapping[str, Hint], counts: Counts) -> None
         return exercise.attempt({k: h for k, h in bank.items() if h.kind == "syntax"}).passing > 0
 
     recall, catalog = Recall(bank), exercise.database.catalog()
+    right = parsed(exercise.turn.sql, catalog.dialect)
     mentions = recall.triggers.find(exercise.turn.question)
     for hint in {h.id: h for m in mentions for h in recall.rivals(m.key)[:1]}.values():
         for strategy in hint.strategies[-MOST_RIVALS:]:
             alone = replace(hint, strategies=(replace(strategy, statistics=Statistics()),))
-            if not Recall({hint.id: alone}).plan(exercise.turn.question, catalog).uses:
+            if not (uses := Recall({hint.id: alone}).plan(exercise.turn.question, catalog).uses):
                 continue
+            # If the right query spells the strategy out, a failure has some other cause.
+            terms = as_terms(uses, catalog)
+            is_right = right and any(cut(right.copy(), term, catalog) for term in terms)
             for candidate, passes in exercise.attempt({**bank, hint.id: alone}).candidates:
                 is_cited = strategy.id in candidate.strategies
-                is_harm = is_cited and not passes and passes_unaided()
+                is_harm = is_cited and not (passes or is_right) and passes_unaided()
                 outcome = "harm" if is_harm else "success" if is_cited and passes else "inert"
                 counts[hint.id, strategy.id][outcome] += 1

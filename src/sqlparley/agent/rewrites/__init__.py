@@ -1,0 +1,27 @@
+"""Mistakes that the embedded model makes again and again, and that code can put right exactly."""
+
+from sqlglot import exp
+
+from sqlparley.agent.rewrites import dates, measures, shapes
+from sqlparley.agent.turn import Turn
+
+# Each changes the query and says what it did, or else gives None. The rows come first, then the
+# groups, then what is shown of them.
+REWRITES = (
+    shapes.drop_idle_joins,
+    shapes.split_impossible_tests,
+    dates.keep_to_the_dates,
+    dates.restore_the_year,
+    dates.group_by_quarter,
+    shapes.show_names_for_ids,
+    measures.convert_units,
+    measures.share_of_the_whole,
+    measures.accumulate,
+    shapes.take_that_place,
+)
+
+
+def rewrite(tree: exp.Expr, turn: Turn) -> list[str]:
+    if not isinstance(tree, exp.Select) or not tree.args.get("from_"):
+        return []
+    return [remark for each in REWRITES if (remark := each(tree, turn))]

@@ -1,0 +1,125 @@
+"""Joins, tests and columns that cannot be what was meant."""
+
+import re
+from itertools import permutations
+
+from sqlglot import exp
+
+from sqlparley.agent.turn import Turn
+from sqlparley.sql import joins
+from sqlparley.sql.catalog import Column, Table
+from sqlparley.sql.fan_out import repeating_table
+from sqlparley.sql.parts import conjuncts, remove
+from sqlparley.sql.repairs import qualify_columns
+from sqlparley.sql.scopes import Scopes, own_columns
+from sqlparley.sql.spelling import quote
+from sqlparley.text import words
+from sqlparley.vocabulary import stems
+
+ID_WORDS = frozenset({"code", "id", "ids", "identifier", "key", "number"})
+PLACES = {"second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "fifth": 5, "5th": 5}
+PLACE = re.compile(rf"\b(?:runner.?up|({'|'.join(PLACES)})[ -](?:\w+est|most|least|worst|place))\b")
+
+
+def drop_idle_joins(select: exp.Select, turn: Turn) -> str | None:
+    """Tables that nobody named and nothing reads, which only repeat the rows of a sum."""
+    scopes, written = Scopes(select, turn.catalog), select.args.get("joins") or []
+    sources = scopes.sources(select)
+    is_plain = all(s.table and not s.node.alias for s in sources) and not select.find(exp.Star)
+    if not (is_plain and select.find(exp.Sum, exp.Avg)) or select.find(exp.Subquery):
+        return None
+    if any(j.side or not joins.written_key(j, scopes, turn.catalog) for j in written):
+        return None
+    said = set(stems(" ".join([*turn.earlier, turn.question])))
+    columns = (column for column in own_columns(select) if not column.find_ancestor(exp.Join))
+    read = [stored[0].name for column in columns if (stored := scopes.stored(column))]
+    named = [s.table.name for s in sources if s.table and said >= {*stems(s.table.stored_name)}]
+    if not read or not repeating_table([*read, *named], select, scopes, turn.catalog):
+        return None
+    lean = select.copy()
+    qualify_columns(lean, turn.catalog)
+    lean.set("joins", None)
+    lean.set("from_", exp.From(this=exp.table_(read[0])))
+    joins.expand(lean, turn.catalog)
+    had, has = ({table.name for table in tree.find_all(exp.Table)} for tree in (select, lean))
+    if not (has < had and has.issuperset(named)):
+        return None
+    for key in (*select.args, *lean.args):
+        select.set(key, lean.args.get(key))
+    return f"Left out {', '.join(map(quote, sorted(had - has)))}, which only repeated the rows."
+
+
+def split_impossible_tests(select: exp.Select, turn: Turn) -> str | None:
+    """No order is from both 2024 and 2025, so `and` must be about whoever placed them."""
+    scopes = Scopes(select, turn.catalog)
+    tests = [t for t in conjuncts(select.args.get("where")) if isinstance(t, exp.EQ | exp.NEQ)]
+    for one, other in permutations(tests, 2):
+        are_constants = all(isinstance(t.expression, exp.Literal) for t in (one, other))
+        if not (isinstance(one, exp.EQ) and are_constants) or one.expression == other.expression:
+            continue
+        column, shown = one.this.find(exp.Column), select.expressions[0].find(exp.Column)
+        if one.this != other.this or not column or not shown:
+            continue
+        tested, subject = scopes.stored(column), scopes.stored(shown)
+        if tested and subject and (key := _key_to(tested[0], *subject, turn)):
+            inner = other.this.transform(lambda n: exp.column(n.name) if n.key == "column" else n)
+            rows = exp.select(exp.column(key)).from_(exp.table_(tested[0].name))
+            rows = rows.where(inner.eq(other.expression))
+            test: exp.Expr = exp.column(key, column.table or None).isin(query=rows)
+            remove(other)
+            select.where(exp.Not(this=test) if isinstance(other, exp.NEQ) else test, copy=False)
+            return f"One row has one {quote(tested[1].name)}, so the second test looks at others."
+    return None
+
+
+def _key_to(table: Table, owner: Table, shown: Column, turn: Turn) -> str | None:
+    """The column of `table` that points to the thing which is shown."""
+    thing = turn.catalog.referenced(owner.name, shown.name) or (owner.name, "")
+    keys = [k for k in turn.catalog.keys_of(table.name) if k.child == table.name != k.parent]
+    fitting = [k.child_columns for k in keys if k.parent == thing[0] and len(k.pairs) == 1]
+    return fitting[0][0] if len(fitting) == 1 else None
+
+
+def show_names_for_ids(select: exp.Select, turn: Turn) -> str | None:
+    """A breakdown by genre should show genres, unless their ids were asked for."""
+    scopes, group = Scopes(select, turn.catalog), select.args.get("group")
+    said = set(stems(" ".join([*turn.earlier, turn.question]).replace("number of", "")))
+    shown = [item for item in select.expressions if isinstance(item, exp.Column)]
+    if not group or len(shown) != 1 or shown[0] not in group.expressions or said & ID_WORDS:
+        return None
+    stored = scopes.stored(shown[0])
+    target = stored and turn.catalog.referenced(stored[0].name, stored[1].name)
+    parent = turn.catalog.table(target[0]) if target else None
+    if (
+        not (stored and parent)
+        or parent.name == stored[0].name
+        or "int" not in stored[1].type.lower()
+    ):
+        return None
+    keys = [k for k in turn.catalog.keys_of(parent.name) if k.child == stored[0].name]
+    titles = [c for c in parent.columns if stems(c.name)[-1:] == ["name"]]
+    titles = titles or [c for c in parent.columns if stems(c.name)[-1:] == ["title"]]
+    titles = [c for c in titles if said >= {*stems(c.name)}] or titles
+    is_joined = any(source.table is parent for source in scopes.sources(select))
+    if not 0 < len(titles) <= 2 or len(keys) != 1 or is_joined:
+        return None
+    qualify_columns(select, turn.catalog)
+    place = next(n for n, item in enumerate(select.expressions) if item is shown[0])
+    names = [exp.column(column.name, parent.name) for column in titles]
+    select.set(
+        "expressions", [*select.expressions[:place], *names, *select.expressions[place + 1 :]]
+    )
+    joins.expand(select, turn.catalog, commas=False)
+    return f"Names from {quote(parent.name)} stand in for the ids."
+
+
+def take_that_place(select: exp.Select, turn: Turn) -> str | None:
+    """The second biggest is one row, and not the first."""
+    places = PLACE.findall(turn.question.lower())
+    if len(places) != 1 or not select.args.get("order") or select.args.get("offset"):
+        return None
+    if select.find(exp.Subquery, exp.Window) or {"first", "top"} & {*words(turn.question)}:
+        return None
+    place = PLACES.get(places[0], 2)
+    select.limit(1, copy=False).offset(place - 1, copy=False)
+    return f"Only place {place} is shown."

@@ -1,0 +1,84 @@
+"""What code makes of the embedded model's usual mistakes."""
+
+import pytest
+from copies import comparable, copy_database
+from replies import COMPACT, compact, scripted
+
+SCHEMA = """
+create table staff (id integer primary key, first_name text, last_name text);
+create table client (id integer primary key, name text, staff_id integer references staff);
+create table song (id integer primary key, title text, milliseconds integer);
+create table listing (song_id integer references song, list text);
+create table bill (id integer primary key, client_id integer references client, day date, total real, fee real);
+create table line (id integer primary key, bill_id integer references bill, song_id integer references song, price real, units integer);
+insert into staff values (1, 'A', 'North'), (2, 'B', 'South');
+insert into client values (1, 'Oak', 1), (2, 'Elm', 1), (3, 'Ash', 2);
+insert into song values (1, 'Up', 60000), (2, 'Down', 360000);
+insert into listing values (1, 'x'), (1, 'y'), (1, 'z'), (2, 'x');
+insert into bill values (1, 1, '2024-02-01', 8, 1), (2, 2, '2024-06-15', 2, 5), (3, 1, '2025-06-16', 6, 7), (4, 3, '2024-06-20', 4, 9);
+insert into line values (1, 1, 1, 2, 1), (2, 1, 2, 3, 2), (3, 2, 1, 2, 1), (4, 3, 2, 3, 2), (5, 4, 1, 2, 2);
+"""
+LINES = "from bill join line on line.bill_id = bill.id"
+MONTH = "strftime('%Y-%m', day)"
+YEAR = "strftime('%Y', day)"
+CASES = [
+    ("takings from song 1", f"select sum(bill.total) {LINES} where line.song_id = 1", [(8,)]),
+    ("average song length in minutes", "select avg(milliseconds) from song", [(3.5,)]),
+    ("songs over 5 mins", "select title from song where milliseconds > 5", [("Down",)]),
+    ("average song length", "select avg(song.milliseconds) from listing join song on listing.song_id = song.id", [(210000,)]),
+    ("clients per staff last name", "select staff_id, count(*) from client group by staff_id", [("North", 2), ("South", 1)]),
+    ("bills from 1 feb to 15 june 2024", "select count(*) from bill where day between '2024-02-01' and '2024-06-30'", [(2,)]),
+    ("bills in H1 2024", f"select count(*) from bill where {MONTH} between '2024-01' and '2024-03'", [(3,)]),
+    ("bills in 2025", "select count(*) from bill", [(1,)]),
+    ("2024 total by quarter", f"select {MONTH}, sum(total) from bill where {YEAR} = '2024' group by {MONTH}", [(1, 8), (2, 6)]),
+    ("cumulative total by year", f"select {YEAR}, sum(total) from bill group by {YEAR}", [("2024", 14), ("2025", 20)]),
+    ("and for each year", f"select {YEAR}, sum(total) over (order by {YEAR}) from bill group by {YEAR}", [("2024", 14), ("2025", 20)]),
+    ("second biggest bill", "select total from bill order by total desc limit 2", [(6,)]),
+    ("units per song id as a % of all", "select song_id, 100 * sum(units) / sum(units) from line group by song_id", [(1, 50), (2, 50)]),
+    ("share of client 1", "select 100.0 * sum(total) / (select sum(total) from bill where client_id = 1) from bill where client_id = 1", [(70,)]),
+    ("clients of 2024 but not 2025", f"select distinct client_id from bill where {YEAR} = '2024' and {YEAR} != '2025'", [(2,), (3,)]),
+    ("clients of both 2024 and 2025", f"select distinct client_id from bill where {YEAR} = '2024' and {YEAR} = '2025'", [(1,)]),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "postgres", "mysql", "duckdb"])
+def test_the_rows_come_out_right_and_the_answer_says_why(make_db, tmp_path, request, dialect):
+    location = path = make_db(SCHEMA)
+    if dialect != "sqlite":
+        is_file = dialect == "duckdb"
+        location = (
+            str(tmp_path / "x.duckdb") if is_file else request.getfixturevalue(f"{dialect}_url")
+        )
+        copy_database(path, location, dialect)
+    replies = {}
+    db, _ = scripted(location, lambda _: compact(replies["next"], "bill()"), traits=COMPACT, without=["roles"])  # fmt: skip
+    with db:
+        for question, replies["next"], rows in CASES:
+            answer = db.ask(question)
+            assert sorted(comparable(answer.rows)) == rows, (question, answer)
+            assert answer.message and answer.confirmed, (question, answer)
+
+
+@pytest.mark.parametrize(
+    ("question", "sql"),
+    [
+        ("clients per staff id", "select staff_id, count(*) from client group by staff_id"),
+        ("clients per staff, by their ids", "select staff_id, count(*) from client group by staff_id"),
+        ("songs over 5000 ms", "select title from song where milliseconds > 5000"),
+        ("length in minutes", "select milliseconds / 60000.0 from song"),
+        ("average length of listings", "select avg(song.milliseconds) from listing join song on listing.song_id = song.id"),
+        ("bills before Q2 2024", "select count(*) from bill where day < '2024-04-01'"),
+        ("total by month for the last quarter", f"select {MONTH}, sum(total) from bill group by {MONTH}"),
+        ("fees from song 1", f"select sum(bill.fee) {LINES} where line.song_id = 1"),
+    ],
+)  # fmt: skip
+def test_what_may_be_meant_is_left_alone(make_db, question, sql):
+    db, _ = scripted(make_db(SCHEMA), compact(sql, "bill()"), traits=COMPACT, without=["roles"])
+    assert db.ask(question).sql == sql
+
+
+def test_a_taught_measure_is_summed_over_lines_too(make_db):
+    reply = compact(f"select sum(bill.net_take) {LINES} where line.song_id = 1", "bill()")
+    db, _ = scripted(make_db(SCHEMA), reply, traits=COMPACT, without=["roles"])
+    db.teach(term="net take", sql="sum(total) / 2")
+    assert db.ask("net take of song 1").rows == [[4]]
