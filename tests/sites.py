@@ -58,7 +58,7 @@ def new_site(dialect, request, folder):
         mode = "set sql_mode = 'ANSI_QUOTES';" if dialect == "mysql" else ""
         with server.database() as url:
             # On MySQL, the databases of other tests would be schemas of this one.
-            option = f"?schemas={url.rpartition('/')[2]},sales,archive" if mode else ""
+            option = f"?schemas={url.rpartition('/')[2]}" if mode else ""
             yield Site(
                 dialect, url + option, server.folder, lambda sql: run_script(url, mode + sql)
             )

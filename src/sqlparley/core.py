@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from sqlparley.agent.answering import result_message
 from sqlparley.answer import Answer, Outcome, Usage
 from sqlparley.database.engine import Engine, Limits
+from sqlparley.database.remarks import remarks
 from sqlparley.errors import QueryError, UnreadableQueryError, UnsafeQueryError
 from sqlparley.models.protocol import Model
 from sqlparley.settings import Settings
@@ -47,15 +48,15 @@ class Core:
             settings = replace(settings, timeout=timeout)
         if max_rows is not None:
             settings = replace(settings, max_rows=max_rows)
-        # Files have something to say of how they were read.
-        remarks: Callable[[], tuple[str, ...]] = getattr(self.engine, "warnings", tuple)
         try:
-            guard.check(sql, self.engine.dialect)
+            tree = guard.check(sql, self.engine.dialect)
             result = self.engine.execute(sql, Limits(settings.timeout, settings.max_rows))
         except QueryError as error:
             is_refusal = isinstance(error, UnsafeQueryError | UnreadableQueryError)
             outcome: Outcome = "refused" if is_refusal else "failed"
-            return Answer(outcome=outcome, sql=sql, message=str(error), warnings=[*remarks()])
+            return Answer(
+                outcome=outcome, sql=sql, message=str(error), warnings=remarks(self.engine)
+            )
         return Answer(
             outcome="answered",
             sql=sql,
@@ -64,7 +65,7 @@ class Core:
             truncated=result.truncated,
             confirmed=True,
             message=result_message(result),
-            warnings=[*remarks()],
+            warnings=remarks(self.engine, tree),
             usage=Usage(seconds=time.perf_counter() - started),
         )
 

@@ -90,6 +90,33 @@ def test_what_the_account_may_not_read_is_left_out(reader):
 
 
 @only(*SERVERS)
+def test_a_missing_password_names_its_variable(reader):
+    assert failure(reader.format(""))[0].endswith(". Give the password in SQLPARLEY_PASSWORD.")
+
+
+def test_a_drivers_lines_stay_separate_sentences(closed_port):
+    message, _ = failure(f"postgresql://ana@127.0.0.1:{closed_port}/shop")
+    assert "Connection refused. Is the server running" in message
+
+
+@only(*SERVERS)
+def test_a_misspelt_schema_is_refused_with_those_that_exist(site):
+    url = site.location.partition("?")[0] + "?schemas="
+    site.run('create schema "Billing"')
+    try:
+        for listed, unknown in (("billing", "billing"), ("Billing,Biling", "Biling")):
+            with (
+                closing(open_engine(url + listed)) as engine,
+                pytest.raises(DatabaseError, match=f"names {unknown}, but .* It finds: Billing, "),
+            ):
+                engine.check()
+        with closing(open_engine(url + "Billing")) as engine:
+            engine.check()
+    finally:
+        site.run('drop schema "Billing"')
+
+
+@only(*SERVERS)
 def test_a_missing_database_is_named(site):
     assert "_typo" in failure(site.location.partition("?")[0] + "_typo")[0]
 

@@ -3,6 +3,7 @@
 from contextlib import closing
 
 import pytest
+from copies import seeing
 from sites import SERVERS, only
 
 from sqlparley.database import server
@@ -71,8 +72,13 @@ def test_keys_and_types_are_read(site, engine):
 
 
 @only("postgres", "mysql", "duckdb")
-def test_schemas_are_kept_apart_and_can_be_joined(schemas, engine):
-    catalog = engine.catalog()
+def test_schemas_are_kept_apart_and_can_be_joined(schemas, site):
+    with closing(
+        open_engine(seeing(site.location.partition("?")[0], "sales", "archive"))
+    ) as engine:
+        catalog = engine.catalog()
+        sql = "select buyer, year from sales.orders join archive.orders using (id)"
+        assert engine.execute(sql, LIMITS).rows == [(1, 1999)]
     assert {(table.schema, table.name) for table in catalog.tables} == {
         *(("", "t"), ("sales", "sales.buyers")),
         *(("sales", "sales.orders"), ("archive", "archive.orders")),
@@ -80,8 +86,6 @@ def test_schemas_are_kept_apart_and_can_be_joined(schemas, engine):
     assert catalog.foreign_keys == (
         ForeignKey("sales.orders", ("buyer",), "sales.buyers", ("id",)),
     )
-    sql = "select buyer, year from sales.orders join archive.orders using (id)"
-    assert engine.execute(sql, LIMITS).rows == [(1, 1999)]
 
 
 @only(*SERVERS)

@@ -137,3 +137,28 @@ def test_a_view_over_another_file_is_left_out(site, engine):
     assert "v is left out" in engine.catalog().warnings[0]
     with pytest.raises(QueryError, match="no other file"):
         engine.execute("select a from v", LIMITS)
+
+
+@only("postgres")
+def test_a_name_that_lacks_its_quotes_is_told_so(site, engine):
+    site.run(
+        """
+        create table "Customers" (id int, "FullName" text);
+        create schema "Billing";
+        create table "Billing".bills (id int)
+        """
+    )
+    for sql, advice in {
+        "select * from Customers": '"Customers".',
+        "select * from public.customers": '"Customers".',
+        'select Customers.id from "Customers"': '"Customers".',
+        'select FullName from "Customers"': '"FullName".',
+        'select c.fullname from "Customers" c': '"FullName".',
+        "select * from Billing.bills": '"Billing".',
+        "select * from Suppliers": "",
+        "select FullName from t": "",
+        'select t."FullName" from t, "Customers"': "",
+    }.items():
+        with pytest.raises(QueryError, match=r"does not exist|FROM-clause") as raised:
+            engine.execute(sql, LIMITS)
+        assert str(raised.value).partition("needs its double quotes: ")[2] == advice, sql

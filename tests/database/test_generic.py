@@ -48,6 +48,13 @@ def test_the_schema_is_read_and_followed(site, engine):
 
 
 @only("postgres")
+def test_a_misspelt_schema_is_refused(url):
+    sqlparley.connect(f"{url}?schemas=public").close()
+    with pytest.raises(DatabaseError, match=r"names Public, but .* It finds: public"):
+        sqlparley.connect(f"{url}?schemas=Public")
+
+
+@only("postgres")
 def test_other_schemas_and_comments_are_read(site, engine):
     site.run("create schema s; create table s.t (a int); comment on table s.t is 'Other things'")
     table = engine.catalog().table("s.t")

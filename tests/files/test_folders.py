@@ -9,6 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from replies import COMPACT, compact, confirm, generate, scripted
 
 import sqlparley
 from sqlparley.database.engine import Limits
@@ -83,6 +84,35 @@ def test_an_unreadable_file_costs_no_other_and_is_told(folder):
     assert catalog.warnings[1].startswith("Left out gone.csv: It cannot be opened")
     database = sqlparley.connect(folder, file_options={"dates": "mdy", "days.csv:dates": "dmy"})
     assert database.run("select month(day) from days").rows == [[2]]
+
+
+def test_an_answer_has_only_the_remarks_on_its_own_files_and_unreadable_ones(folder):
+    (folder / "Costs.csv").write_text("id,weight\n1,5 kg\n2,7 kg\n")
+    (folder / "empty.csv").touch()
+
+    def told(answer):
+        return [warning.partition(":")[0] for warning in answer.warnings]
+
+    for sql, files in {
+        "select name from people": [],
+        "select id from people where id in (select id from COSTS)": ["Costs.csv"],
+        "select amount from sales": ["sales.csv"],
+    }.items():
+        general, _ = scripted(folder, generate(sql), confirm(sql))
+        embedded, _ = scripted(folder, compact(sql, "people()"), traits=COMPACT)
+        for answer in (general.run(sql), general.ask("which?"), embedded.ask("which?")):
+            assert (answer.outcome, told(answer)) == ("answered", ["Left out empty.csv", *files])
+    assert len(told(general.run("select nothing from people"))) == 3
+
+
+def test_a_turns_own_warning_comes_before_the_remarks_on_files(folder):
+    sql = "select amount from sales"
+    database, _ = scripted(folder, generate(sql), confirm(sql))
+    database._core.finder.warnings.append("Of this turn.")
+    assert database.ask("amounts?").warnings == [
+        "Of this turn.",
+        "sales.csv: Column amount is read as numbers, in $.",
+    ]
 
 
 def test_a_folder_without_data_is_refused(tmp_path):

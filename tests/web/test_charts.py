@@ -1,5 +1,6 @@
 from datetime import date
 from decimal import Decimal
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
@@ -117,3 +118,18 @@ CELLS = [
 def test_whatever_chart_is_chosen_can_be_sent_and_drawn(names, rows):
     for chart in charts(names[: len(rows[0])], rows):
         assert texts(Chart.model_validate_json(chart.model_dump_json()), width=240)
+
+
+@pytest.mark.parametrize("width", [240, 310, 343, 375])
+@pytest.mark.parametrize("most", [4900, 5900, 48_000, 4_800_000])
+def test_the_numbers_under_narrow_bars_stand_apart(width, most):
+    [chart] = charts(["name", "n"], [["A rather long name of a thing", most], ["b", 1]])
+    spans = []
+    for node in ElementTree.fromstring(to_svg(chart, "light", width)).iter():
+        if (node.text or "")[:1].isdigit() and node.get("opacity") != "0":
+            x = float(node.get("transform").removeprefix("translate(").partition(",")[0])
+            length = sum(3.3 if c == "," else 6.7 for c in node.text)  # in Helvetica, at 12 px
+            start = x - length * {"start": 0, "middle": 0.5, "end": 1}[node.get("text-anchor")]
+            spans.append((start, start + length))
+    assert len(spans) > 1
+    assert all(start - end > 6 for (_, end), (start, _) in pairwise(spans))

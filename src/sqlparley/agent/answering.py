@@ -9,6 +9,7 @@ from sqlparley.agent.turn import Record, Turn
 from sqlparley.agent.voting import vote
 from sqlparley.answer import Answer, Candidate
 from sqlparley.database.engine import Result
+from sqlparley.database.remarks import remarks
 from sqlparley.hints.recall import Use
 from sqlparley.models.protocol import Model
 from sqlparley.sql.headings import headings
@@ -67,6 +68,15 @@ def _final_sql(attempt: Attempt | None) -> str | None:
     return attempt.tried or attempt.sql if attempt else None
 
 
+def _warnings(attempt: Attempt | None, turn: Turn, record: Record) -> list[str]:
+    """The turn's own come first. Remarks on files that the query does not read would bury them."""
+    engine, standing = turn.snapshot.engine, turn.snapshot.warnings
+    if standing and isinstance(attempt, Success):
+        unrelated = set(remarks(engine)) - set(remarks(engine, attempt.finished.tree))
+        standing = [line for line in standing if line not in unrelated]
+    return list(dict.fromkeys([*record.warnings, *standing]))
+
+
 def _answer(ending: Ending, candidates: list[Candidate], turn: Turn, record: Record) -> Answer:
     attempt, result, notes = ending.attempt, Result([], [], truncated=False), [ending.message]
     hints = []
@@ -83,7 +93,7 @@ def _answer(ending: Ending, candidates: list[Candidate], turn: Turn, record: Rec
         truncated=result.truncated,
         confirmed=ending.confirmed,
         message=" ".join(filter(None, notes)),
-        warnings=list(dict.fromkeys([*turn.snapshot.warnings, *record.warnings])),
+        warnings=_warnings(attempt, turn, record),
         hints=list(dict.fromkeys(hints)),
         trace=record.steps,
         candidates=candidates,

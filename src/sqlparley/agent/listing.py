@@ -1,5 +1,6 @@
 """Schemas, values and results as prompt text. Stored text is always quoted and clipped."""
 
+import re
 from collections.abc import Iterable
 
 from sqlparley.agent.turn import Turn
@@ -12,6 +13,7 @@ from sqlparley.models.protocol import Message, estimate_tokens
 from sqlparley.sql.catalog import Catalog, Column, Table
 from sqlparley.sql.names import shown_name
 from sqlparley.sql.spelling import literal, quote
+from sqlparley.sql.translation.kinds import FLOATS, INTEGERS, Kind, kind_of_type
 from sqlparley.text import clip, counted, one_line
 
 LONGEST_NAME = 128
@@ -21,6 +23,10 @@ ROWS_SHOWN = 30
 LONGEST_CELL = 400
 LONGEST_RESULT = 3000
 NO_CATALOG = Catalog(())
+WELL_NAMED = INTEGERS | FLOATS | {Kind.BOOL, Kind.UNKNOWN}
+"""Types of which a sample's kind says all that a query needs."""
+SQLITE_TEXT = re.compile("char|clob|text|^$")
+TIME_OF_DAY = re.compile(r"\d[ T]\d\d:\d\d")
 
 
 def schema_lines(view: View, turn: Turn) -> list[str]:
@@ -70,7 +76,8 @@ def _table_line(shown: Table, turn: Turn) -> str:
 
 def _column_text(table: Table, column: Column, sample: Sample, turn: Turn) -> str:
     dialect = turn.catalog.dialect
-    text = f"{_name(column.name, dialect)} {sample.kind}{' pk' if column.primary_key else ''}"
+    kind = sample.kind if turn.briefing.is_compact else _true_type(column, sample, dialect)
+    text = f"{_name(column.name, dialect)} {kind}{' pk' if column.primary_key else ''}"
     if target := turn.catalog.referenced(table.name, column.name):
         return f"{text} -> {_column_name(*target, turn.catalog)}"
     values = [literal(v, dialect) for v in sample.values[:FEW] if len(str(v)) <= LONGEST_SAMPLE]
@@ -79,6 +86,25 @@ def _column_text(table: Table, column: Column, sample: Sample, turn: Turn) -> st
     if values and sample.kind == "date":
         return f"{text} [{values[0]},..]"
     return text
+
+
+def _true_type(column: Column, sample: Sample, dialect: str) -> str:
+    """The embedded model's five kinds mislead others: a timestamp taken for a date loses a day."""
+    declared = one_line(column.type if '"' in column.type else column.type.lower())
+    if dialect != "sqlite":
+        if (kind := kind_of_type(declared)) in WELL_NAMED:
+            return sample.kind
+        if kind is Kind.TEXT:
+            return "text"
+    elif sample.kind == "date" and "time" not in declared:
+        # SQLite holds to no type, so the values decide.
+        has_times = any(TIME_OF_DAY.search(str(value)) for value in sample.values)
+        return "timestamp" if has_times else "date"
+    elif sample.kind in ("int", "real", "bool") or SQLITE_TEXT.search(declared):
+        return sample.kind
+    short = declared.replace(" without time zone", "")
+    short = re.sub(r"(\(\d\))? with time zone", r"tz\1", short)
+    return clip(short if short.isprintable() else sample.kind, LONGEST_NAME)
 
 
 def _comment(comment: str, turn: Turn) -> str:

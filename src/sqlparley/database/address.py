@@ -20,6 +20,8 @@ AMBIGUOUS = re.compile(r"[^@/?#]*[@/?#].*@", re.DOTALL)
 SECRET_OPTION = re.compile("pass|pwd|secret|token|key|credential|odbc_connect", re.IGNORECASE)
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 ODBC_PASSWORD = re.compile(r"(?:pwd|password)\s*=\s*(\{.*?\}(?=;|$)|[^;]*)", re.IGNORECASE)
+# Drivers end a sentence with a new line alone.
+UNMARKED_END = re.compile(r"""(?<=[\w"')])(?=\n[ \t]*[A-Z])""")
 LOOPBACK = ("", "127.0.0.1", "::1")
 FILE_BACKENDS = ("sqlite", "duckdb")
 
@@ -44,7 +46,7 @@ class Address:
         for secret in sorted(filter(None, [self.url.password, *secrets]), key=len, reverse=True):
             for form in (secret, quote(secret, safe=""), quote_plus(secret)):
                 message = message.replace(form, "***")
-        return clip(one_line(message), 300)
+        return clip(one_line(UNMARKED_END.sub(".", message)), 300)
 
     def options_digest(self) -> str:
         """For dialects that name the database in an option, such as `catalog` or `odbc_connect`."""

@@ -120,6 +120,11 @@ class GenericEngine(ServerEngine[Session]):
             lambda connection: generic_catalog.read_catalog(connection, self._address, self.dialect)
         )
 
+    def _schema_names(self, session: Session) -> list[str]:
+        return session.run(
+            lambda connection: generic_catalog.read_schema_names(connection, self._address)
+        )
+
     def _structure_stamp(self, session: Session) -> Hashable:
         return session.run(lambda connection: generic_catalog.read_stamp(connection, self._address))
 

@@ -44,6 +44,13 @@ def read_catalog(connection: sa.Connection, address: Address, dialect: str) -> C
     return assemble(dialect, relations, references)
 
 
+def read_schema_names(connection: sa.Connection, address: Address) -> list[str]:
+    """A name that leads to tables counts too: some engines list it in another letter case."""
+    if not (listed := _optional(connection, sa.inspect(connection).get_schema_names)):
+        return []
+    return list({*listed, *(schema for schema, _ in _places(connection, address))})
+
+
 def read_stamp(connection: sa.Connection, address: Address) -> Hashable:
     """Where there is no information schema, it follows tables but not their columns."""
     rows = _optional(connection, lambda: connection.exec_driver_sql(COLUMNS).all())

@@ -147,6 +147,9 @@ class MysqlEngine(ServerEngine[Connection]):
     def _catalog(self, connection: Connection) -> Catalog:
         return mysql_catalog.read_catalog(connection.cursor(), self._address.schemas)
 
+    def _schema_names(self, connection: Connection) -> list[str]:
+        return mysql_catalog.read_schema_names(connection.cursor(), self._address.schemas)
+
     def _structure_stamp(self, connection: Connection) -> Hashable:
         return mysql_catalog.read_stamp(connection.cursor(), self._address.schemas)
 

@@ -59,6 +59,12 @@ def read_catalog(cursor: Cursor, schemas: Sequence[str]) -> Catalog:
     return assemble("mysql", relations, references)
 
 
+def read_schema_names(cursor: Cursor, schemas: Sequence[str]) -> list[str]:
+    """The system's own count only if they were asked for."""
+    cursor.execute("select schema_name from information_schema.schemata")
+    return [name for (name,) in cursor.fetchall() if name not in SYSTEM or name in schemas]
+
+
 def read_stamp(cursor: Cursor, schemas: Sequence[str]) -> Hashable:
     return _rows(cursor, STAMP, schemas)
 

@@ -1,5 +1,6 @@
 """PostgreSQL, through psycopg. A query runs as a cursor in a read-only transaction."""
 
+import re
 from collections.abc import Generator, Hashable
 from contextlib import closing
 from typing import Any, cast
@@ -9,7 +10,14 @@ from psycopg import errors
 
 from sqlparley.database import postgres_catalog
 from sqlparley.database.address import Address, server_identity, unknown_option
-from sqlparley.database.engine import LOCK_WAIT_SECONDS, Limits, Result, collect, read_only
+from sqlparley.database.engine import (
+    CATALOG_SECONDS,
+    LOCK_WAIT_SECONDS,
+    Limits,
+    Result,
+    collect,
+    read_only,
+)
 from sqlparley.database.postgres_values import ADAPTERS
 from sqlparley.database.server import CONNECT_SECONDS, ServerEngine, connection_lost, milliseconds
 from sqlparley.errors import QueryError, SqlparleyError
@@ -25,6 +33,8 @@ DEFAULTS = {
     "keepalives_interval": 5,
     "keepalives_count": 3,
 }
+WORD = re.compile(r"[\w$]+")
+QUOTED = re.compile(r'"([^"]+)"')
 MOST_FETCHED = 2**31 - 1
 # A read-only transaction still lets a superuser read and write the server's files. The role
 # takes that away, but is no use where it would hide rows, foreign tables or the user's schema.
@@ -42,6 +52,12 @@ BEGIN = """
 """
 
 
+class _UnknownNameError(QueryError):
+    def __init__(self, message: str, cause: str, *, is_column: bool) -> None:
+        super().__init__(message)
+        self.cause, self.is_column = cause, is_column
+
+
 class PostgresEngine(ServerEngine[Connection]):
     dialect = "postgres"
     driver_error = psycopg.Error
@@ -49,6 +65,28 @@ class PostgresEngine(ServerEngine[Connection]):
     def __init__(self, address: Address) -> None:
         super().__init__(address)
         self.identity = self._read(self._identity, CONNECT_SECONDS)
+
+    def execute(self, sql: str, limits: Limits) -> Result:
+        try:
+            return super().execute(sql, limits)
+        except _UnknownNameError as error:
+            raise QueryError(self._with_spelling(error, sql)) from None
+
+    def _with_spelling(self, error: _UnknownNameError, sql: str) -> str:
+        """The server folds a bare name to lower case, and then does not say that it did."""
+        words = [*WORD.findall(sql.lower()), *QUOTED.findall(sql.lower())]
+        names = self._read(
+            lambda connection: postgres_catalog.read_names(
+                connection, words, columns=error.is_column
+            ),
+            CATALOG_SECONDS,
+        )
+        missed = {word.lower() for word in set(WORD.findall(error.cause)) - names} & set(words)
+        meant = [f'"{n}"' for n in sorted(names) if n != n.lower() and n.lower() in missed]
+        if not meant:
+            return str(error)
+        advice = f"A name with capitals needs its double quotes: {', '.join(meant)}."
+        return f"{str(error).rstrip('.')}. {advice}"
 
     def _identity(self, connection: Connection) -> str:
         """Asked of the connection, since libpq fills in from PGHOST and the like."""
@@ -90,6 +128,9 @@ class PostgresEngine(ServerEngine[Connection]):
     def _catalog(self, connection: Connection) -> Catalog:
         return postgres_catalog.read_catalog(connection, self._address.schemas)
 
+    def _schema_names(self, connection: Connection) -> list[str]:
+        return postgres_catalog.read_schema_names(connection)
+
     def _structure_stamp(self, connection: Connection) -> Hashable:
         return postgres_catalog.read_stamp(connection, self._address.schemas)
 
@@ -102,5 +143,9 @@ class PostgresEngine(ServerEngine[Connection]):
             and error.diag.severity_nonlocalized != "ERROR"
         ):
             return connection_lost()
-        parts = [error.diag.message_primary or str(error), error.diag.message_hint]
-        return QueryError(clip(one_line(". ".join(filter(None, parts))), 300))
+        cause = error.diag.message_primary or str(error)
+        message = clip(one_line(". ".join(filter(None, [cause, error.diag.message_hint]))), 300)
+        if isinstance(error, errors.UndefinedTable | errors.UndefinedColumn):
+            is_column = isinstance(error, errors.UndefinedColumn)
+            return _UnknownNameError(message, cause, is_column=is_column)
+        return QueryError(message)

@@ -53,6 +53,18 @@ STAMP = """
         select xmin::text from pg_description where objoid in (select oid from readable)
     ) as parts (part)
 """
+SCHEMAS = """
+    select nspname from pg_namespace
+    where nspname !~ '^pg_' and nspname != 'information_schema'
+        and has_schema_privilege(oid, 'usage')
+"""
+TABLE_NAMES = """
+    select unnest(array[nspname, relname]) from readable where lower(relname) = any(%(words)s)
+"""
+COLUMN_NAMES = """
+    select attname from readable r join pg_attribute on attrelid = r.oid
+    where lower(relname) = any(%(words)s) and has_column_privilege(r.oid, attnum, 'select')
+"""
 # On catalogs that were never analysed, the planner's guesses would cost seconds.
 PLANNING = "set local jit = off; set local enable_nestloop = off"
 
@@ -81,6 +93,18 @@ def read_catalog(connection: Connection[Any], schemas: Sequence[str]) -> Catalog
         if child in places and parent in places
     ]
     return assemble("postgres", relations, references)
+
+
+def read_schema_names(connection: Connection[Any]) -> list[str]:
+    return [name for (name,) in connection.execute(SCHEMAS)]
+
+
+def read_names(connection: Connection[Any], words: list[str], *, columns: bool) -> set[str]:
+    """Of the tables whose names are among these lower-case words: their columns' names, or else
+    their own and their schemas'."""
+    connection.execute(PLANNING)
+    sql = READABLE + (COLUMN_NAMES if columns else TABLE_NAMES)
+    return {name for (name,) in connection.execute(sql, {"schemas": [], "words": words})}
 
 
 def read_stamp(connection: Connection[Any], schemas: Sequence[str]) -> Hashable:

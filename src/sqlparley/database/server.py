@@ -1,6 +1,7 @@
 """What engines behind a connection share: each read has a transaction of its own."""
 
 import math
+import re
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -13,6 +14,7 @@ from sqlparley.database.engine import CATALOG_SECONDS, Limits, Result, timed_out
 from sqlparley.database.structure import definitions
 from sqlparley.errors import DatabaseError, SqlparleyError
 from sqlparley.sql.catalog import Catalog
+from sqlparley.text import clip, visible
 
 CONNECT_SECONDS = 10
 MOST_IDLE = 4
@@ -20,6 +22,7 @@ IDLE_SECONDS = 60.0
 """An older connection is not tried again: a firewall may have dropped it without a word."""
 SAMPLE_LIFETIME_SECONDS = 600.0
 """How long values read from a server are trusted. Following every write would cost too much."""
+NO_PASSWORD = re.compile("no password supplied|using password: NO")
 
 
 class Closable(Protocol):
@@ -44,7 +47,11 @@ class ServerEngine(ABC, Generic[C]):
         self._lock = threading.Lock()
 
     def check(self) -> None:
-        self._read(lambda _: None, CATALOG_SECONDS)
+        try:
+            self._read(self._check_schemas, CATALOG_SECONDS)
+        except DatabaseError:
+            self.close()  # `connect` fails, so nobody else will
+            raise
 
     def version(self) -> Hashable:
         age = (time.monotonic() - self._opened) // SAMPLE_LIFETIME_SECONDS
@@ -83,10 +90,28 @@ class ServerEngine(ABC, Generic[C]):
     def _catalog(self, connection: C) -> Catalog: ...
 
     @abstractmethod
+    def _schema_names(self, connection: C) -> list[str]:
+        """Those that `?schemas=` may name. Empty if the engine cannot tell."""
+
+    @abstractmethod
     def _structure_stamp(self, connection: C) -> Hashable: ...
 
     @abstractmethod
     def _translate(self, error: Exception) -> SqlparleyError: ...
+
+    def _check_schemas(self, connection: C) -> None:
+        wanted = self._address.schemas
+        existing = self._schema_names(connection) if wanted else []
+        if existing and (unknown := [name for name in wanted if name not in existing]):
+            # Those that differ only in case come first, so that a long list keeps them.
+            meant = {name.lower() for name in unknown}
+            existing.sort(key=lambda name: (name.lower() not in meant, name))
+            raise DatabaseError(
+                visible(
+                    f"?schemas= names {clip(', '.join(unknown), 200)}, but this account finds no "
+                    f"such schema. Letter case counts. It finds: {clip(', '.join(existing), 500)}."
+                )
+            )
 
     def _read(self, action: Callable[[C], T], seconds: float) -> T:
         connection = self._resumed(seconds) or self._started(seconds)
@@ -138,7 +163,10 @@ class ServerEngine(ABC, Generic[C]):
     def _unreachable(self, error: Exception) -> DatabaseError:
         if isinstance(error, DatabaseError):
             return error
-        return DatabaseError(f"Cannot connect to the database: {self._address.explain(error)}")
+        cause = self._address.explain(error)
+        if NO_PASSWORD.search(str(error)):
+            cause = f"{cause.rstrip('.')}. Give the password in SQLPARLEY_PASSWORD."
+        return DatabaseError(f"Cannot connect to the database: {cause}")
 
 
 def milliseconds(seconds: float) -> int:

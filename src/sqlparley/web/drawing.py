@@ -26,6 +26,7 @@ PLOT_HEIGHT = 240
 BAR_HEIGHT = 26
 GROUPED_BAR_HEIGHT = 11
 ROOM_FOR_A_NUMBER, ROOM_FOR_A_DATE, ROOM_FOR_A_NAME = 80, 90, 130
+LABEL_GAP = 10
 MOST_DOTS = 40
 DAY = 86_400_000
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -127,6 +128,8 @@ def _config(theme: Theme) -> Spec:
         "range": {"category": colours},
         "scale": {"barBandPaddingInner": 0.25},
         "legend": text | {"orient": "top", "labelLimit": 110, "columnPadding": 16},
+        # By default only labels that overlap are thinned out, and those that touch stay.
+        "axisX": {"labelSeparation": LABEL_GAP},
         "axis": text
         | {"gridColor": grid, "domainColor": grid, "tickColor": grid, "ticks": False}
         | {"labelPadding": 6, "titlePadding": 8, "titleFontWeight": "normal"},

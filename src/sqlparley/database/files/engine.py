@@ -1,6 +1,6 @@
 """The engine for files: DuckDB's, on a private copy that follows the files as they change."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from sqlparley.database.duckdb import DuckDbEngine
 from sqlparley.database.engine import Limits, Result
 from sqlparley.database.files.copies import Copies
 from sqlparley.database.files.listing import list_files, printable
+from sqlparley.database.files.loading import Loaded
 from sqlparley.database.files.options import Choices
 from sqlparley.errors import DatabaseError
 from sqlparley.sql.catalog import Catalog
@@ -36,11 +37,11 @@ class FilesEngine:
         return tuple(self._copies.state())
 
     def catalog(self) -> Catalog:
-        return self._read(lambda engine, lines: replace(engine.catalog(), warnings=lines))
+        return self._read(lambda engine, files: replace(engine.catalog(), warnings=_lines(files)))
 
-    def warnings(self) -> tuple[str, ...]:
-        """What was left out or assumed, without the cost of reading the catalog."""
-        return self._read(lambda _, lines: lines)
+    def warnings(self, tables: Collection[str] | None = None) -> tuple[str, ...]:
+        """What was left out, and what was assumed in the files of `tables`, or else in all."""
+        return self._read(lambda _, files: _lines(files, tables))
 
     def definitions(self) -> list[str]:
         return self._read(lambda engine, _: engine.definitions())
@@ -51,17 +52,15 @@ class FilesEngine:
     def close(self) -> None:
         """No connection stays open, and the copy is kept for the next time."""
 
-    def _read(self, action: Callable[[DuckDbEngine, tuple[str, ...]], T]) -> T:
+    def _read(self, action: Callable[[DuckDbEngine, list[Loaded]], T]) -> T:
         is_retry = False
         while True:
             path, files = self._copies.current()
-            problems = [visible(line) for file in files for line in file.problems]
             if not any(file.tables for file in files):
+                problems = (visible(line) for file in files for line in file.problems)
                 raise DatabaseError("\n".join(problems))
-            notes = [visible(line) for file in files for line in file.notes]
-            warnings = (*(f"Left out {line}" for line in problems), *notes)
             try:
-                return action(DuckDbEngine(path), warnings)
+                return action(DuckDbEngine(path), files)
             except DatabaseError:
                 # Another process has just replaced the copy, or it is damaged.
                 if is_retry and path.exists():
@@ -69,3 +68,11 @@ class FilesEngine:
                 is_retry = True
                 with suppress(OSError):
                     path.unlink()
+
+
+def _lines(files: list[Loaded], tables: Collection[str] | None = None) -> tuple[str, ...]:
+    problems = [f"Left out {line}" for file in files for line in file.problems]
+    if tables is not None:
+        wanted = {table.lower() for table in tables}
+        files = [file for file in files if wanted.intersection(map(str.lower, file.tables))]
+    return tuple(map(visible, [*problems, *(line for file in files for line in file.notes)]))
