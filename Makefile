@@ -8,7 +8,7 @@ demo: $(INSTALLED)
 	$(BIN)/sqlparley demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 install: $(INSTALLED)
 

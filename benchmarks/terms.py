@@ -15,7 +15,7 @@ from types import SimpleNamespace
 import numpy as np
 
 import sqlparley
-from sqlparley.hints import expansion, fragments, naming
+from sqlparley.hints import expansion, fragments, naming, typed
 from sqlparley.hints.bank import Example
 from sqlparley.hints.explained import Said
 from sqlparley.hints.merging import Draft
@@ -128,7 +128,7 @@ def measure(places, show):
 
 def _pieces(place, sql, name):
     try:
-        sql = fragments.read(sql, place.catalog, name)[1]
+        sql = typed.read(sql, place.catalog, name)[1]
     except sqlparley.UsageError:
         return None
     return {spell(part, "sqlite") for part in conjuncts(fragments.parse(sql, "sqlite"))}

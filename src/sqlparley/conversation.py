@@ -96,7 +96,7 @@ class Conversation:
         return replace(
             answer,
             message=" ".join(filter(None, (answer.message, taught.message))),
-            warnings=[*answer.warnings, *taught.conflicts],
+            warnings=[*taught.conflicts, *answer.warnings],
             turn=place,
         )
 

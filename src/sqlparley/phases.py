@@ -165,7 +165,7 @@ class Phases:
         catalog = self._core.catalog()
         if answer.outcome != "answered":
             advice = [str(name) for name in unknown_in_query(tree, catalog) if name.near]
-            return replace(answer, warnings=[*answer.warnings, *advice[:MOST_SUGGESTIONS]])
+            return replace(answer, warnings=[*advice[:MOST_SUGGESTIONS], *answer.warnings])
         finished = self._briefing(question, catalog).finish(sql, tree)
         doubts = [f"The query does not follow the hint {use}." for use in finished.missing]
         doubts += _join_doubts(tree, catalog)
@@ -175,7 +175,7 @@ class Phases:
         return replace(
             answer,
             confirmed=not doubts,
-            warnings=[*answer.warnings, *doubts],
+            warnings=[*doubts, *answer.warnings],
             hints=[str(use) for use in finished.uses if use.strategy.sql],
         )
 

@@ -16,7 +16,7 @@ from sqlparley.dialogue.trajectories import Trajectory, from_history
 from sqlparley.errors import ModelError
 from sqlparley.finder import EARLIER_LINKED, SMALL_SCHEMA, Finder
 from sqlparley.hints.briefing import Briefing, brief
-from sqlparley.hints.carrying import carry_over
+from sqlparley.hints.carrying import carry_over, survives
 from sqlparley.hints.overlay import Overlay
 from sqlparley.hints.recall import Plan, Recall
 from sqlparley.linking.links import Links
@@ -30,6 +30,10 @@ from sqlparley.text import one_line
 TRAJECTORIES = 2
 PROBABILITIES_KEPT = 40
 SHARPNESS = 6
+CANNOT_FOLLOW = (
+    "The last query uses SQL that the embedded model cannot follow, so this answer does not build "
+    "on it. Edit that query instead."
+)
 ONLY_READS = "sqlparley only reads. It cannot add, change or delete anything in the database."
 
 
@@ -158,6 +162,14 @@ class Pipeline:
             brief(plan.uses, recall, catalog, compact=self._is_compact),
             *(recall, turn.earlier, turn.base_sql, written),
         )
+        is_translated = self._is_compact and catalog.dialect != "sqlite" and base_sql != written
+        if (
+            turn.base_sql
+            and is_translated
+            and not survives(base_sql, turn.base_sql, briefing, turn.snapshot.engine)
+        ):
+            base_sql = None
+            record.warnings.append(CANNOT_FOLLOW)
         for use in briefing.uses:
             record.note("recall", f"Strategy {use.strategy.id}, {use.hint.scope} scope. {use}")
         snapshot = turn.snapshot

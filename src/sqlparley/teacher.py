@@ -20,6 +20,8 @@ from sqlparley.sql.spelling import spell
 from sqlparley.store.hints import HintStore
 from sqlparley.text import clip
 
+NO_TERM = "No new term was found in it. If it has one, teach that term with its SQL."
+
 
 @dataclass(frozen=True)
 class Taught:
@@ -78,6 +80,9 @@ class Teacher:
         wrong = guard.parsed(example.wrong_sql, catalog.dialect) if example.wrong_sql else None
         known = as_terms(Recall(draft.hints()).plan(example.question, catalog).uses, catalog)
         kept = [term for term in known if expansion.cut(right.copy(), term, catalog)]
+        if lesson.was_used and wrong is None and len(kept) < len(known):
+            # An accepted answer holds its terms in some other form, and redefines none.
+            found, kept = [], [term for term in known if expansion.holds(right, term, catalog)]
         if found is None:
             found = diffs.derive(lesson.said, right, wrong, known, catalog)
         # A user's agreement with the team's reading is no reading of their own.
@@ -111,6 +116,8 @@ class Teacher:
         hints = list(filter(None, map(draft.get, draft.learned)))
         told = "; ".join(describe(hint, hint.strategies[-1]) for hint in hints)
         message = f"Learned {told}" if version else f"Already known: {told}"
+        if [hint.kind for hint in hints] == ["question"]:
+            message += f"\n{NO_TERM}"
         conflicts = list(dict.fromkeys(draft.conflicts)) if version else []
         return Taught(message, hints, conflicts, version.number if version else None)
 

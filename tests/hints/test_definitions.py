@@ -19,6 +19,7 @@ import sqlparley
         ("big order", "an order with a total above 250", "select id from orders where total > 25", ""),
         ("old order", "has no date on or after 1 April 2025", "select id from orders where ordered_on >= '2025-04-01'", ""),
         ("new order", "ordered on or after 1 April 2025", "select id from orders where ordered_on >= '2025-04-01'", "orders.ordered_on >= '2025-04-01'"),
+        ("far client", "a customer not from Lyon or Paris", "select id from customers where city != 'Lyon' or city != 'Paris'", ""),
         ("big order", "an order above 250 that is not cancelled", "select id from orders where total > 250", ""),
     ],
 )  # fmt: skip

@@ -3,6 +3,7 @@
 import pytest
 from copies import ENGINES, comparable, copy_database
 from replies import COMPACT, compact, prompt, scripted
+from servers import run_script
 
 import sqlparley
 
@@ -13,10 +14,11 @@ TERMS = {
     "net revenue": "sum(total) * 0.5",
     "fiscal year": "ordered_on >= '{year-1}-07-01' and ordered_on < '{year}-07-01'",
     "price band": "case when price < 15 then 'low' else 'high' end",
+    "bulk order": "exists (select 1 from order_items i where i.order_id = orders.id and i.quantity > 3)",
     "posh line": "order_items.quantity > 1 and products.price > 20",
 }
 KEY = "(select customer_id from orders group by 1 having sum(total) > 900)"
-BOTH = "orders join customers c on c.id = customer_id"
+BULK = "(select order_id from order_items where quantity > 3)"
 FISCAL = "cast(strftime('%Y', ordered_on, '+6 months') as integer)"
 CASES = [
     ("big orders", "select id from orders where big_order = 1", "select id from orders where total > 250"),
@@ -40,6 +42,10 @@ CASES = [
     ("orders by fiscal year", "select strftime('%Y', ordered_on), count(*) from orders group by strftime('%Y', ordered_on)", f"select {FISCAL}, count(*) from orders group by 1"),
     ("products in the low price band", "select id from products where price_band = 'Low'", "select id from products where price < 15"),
     ("products per price band", "select count(*) from products", "select iif(price < 15, 'low', 'high'), count(*) from products group by 1"),
+    ("bulk orders", "select o.id from orders o where o.bulk_order = 1", f"select id from orders where id in {BULK}"),
+    ("orders excluding big orders and bulk orders", "select id from orders", f"select id from orders where total <= 250 and id not in {BULK}"),
+    ("how many orders are big or bulk", "select count(*) from orders", f"select count(*) from orders where total > 250 or id in {BULK}"),
+    ("share of net revenue from big orders", "select 100.0 * sum(case when big_order = 1 then 1 else 0 end) / sum(net_revenue) from orders", "select 100.0 * sum(iif(total > 250, total, 0)) / sum(total) from orders"),
     ("posh lines", "select id from order_items where posh_line = 1", "select i.id from order_items i join products p on p.id = product_id where quantity > 1 and price > 20"),
 ]  # fmt: skip
 
@@ -54,9 +60,12 @@ def briefed(location, *replies, **options):
 def check_all(location, shop):
     replies = {}
     db, _ = briefed(
-        location, lambda request: compact(replies["next"]), without=["roles", "rewrites"]
+        location,
+        lambda request: compact(replies["next"]),
+        without=["roles", "rewrites"],
+        max_rows=5000,
     )
-    with db, sqlparley.connect(shop) as reference:
+    with db, sqlparley.connect(shop, max_rows=5000) as reference:
         for question, replies["next"], right in CASES:
             answer, wanted = db.ask(question), reference.run(right).rows
             assert wanted
@@ -125,3 +134,46 @@ def test_a_term_that_sounds_like_an_order_is_no_order(shop):
     db, _ = scripted(shop, compact("select sum(drop_rate) from orders"), traits=COMPACT)
     db.teach(term="drop rate", sql="avg(status = 'cancelled')")
     assert db.ask("drop rate of orders").outcome == "answered"
+
+
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [("non-big orders", "select count(*) from orders"), ("avg net revenue", "select avg(net_revenue) from orders"), ("orders by fiscal year", "select count(*) from orders")],
+)  # fmt: skip
+def test_accepting_an_answer_redefines_no_term(shop, question, reply):
+    db, _ = briefed(shop, compact(reply))
+    talk = db.conversation()
+    assert talk.ask(question).hints
+    assert talk.accept().conflicts == []
+    assert [len(hint.strategies) for hint in db.hints.list() if hint.kind == "term"] == [1] * len(
+        TERMS
+    )
+
+
+def test_a_term_in_another_schema_is_kept_as_sql_that_runs(postgres_url):
+    run_script(postgres_url, '''create schema "Billing"; create table "Billing"."Invoices" (id int primary key, "Paid" bool, "Due" date);
+        insert into "Billing"."Invoices" values (1, true, '2024-02-01'), (2, false, '2024-09-01')''')  # fmt: skip
+    db, _ = scripted(postgres_url, compact("select count(*) from Invoices", "Invoices()"), traits=COMPACT)  # fmt: skip
+    with db:
+        [hint] = db.teach(term="open invoice", sql='"Paid" = false').hints
+        db.teach(term="fiscal year", sql="\"Due\" >= '{year-1}-07-01' and \"Due\" < '{year}-07-01'")
+        assert db.run(
+            f'select id from "Billing"."Invoices" where {hint.strategies[0].sql}'
+        ).rows == [[2]]
+        assert db.ask("open invoices by fiscal year").rows == [[2025, 1]]
+
+
+@pytest.mark.parametrize(
+    ("item", "is_followed"), [("upper(status)", True), ("to_char(ordered_on, 'DD Mon YYYY Day')", False)]
+)  # fmt: skip
+def test_a_correction_is_a_base_only_if_it_survives_translation(
+    shop, postgres_url, item, is_followed
+):
+    copy_database(shop, postgres_url, "postgres")
+    db, model = scripted(postgres_url, compact("select id from orders"), traits=COMPACT)
+    with db:
+        talk = db.conversation()
+        talk.ask("show orders")
+        talk.correct(f"select {item} from orders order by id")
+        warnings = talk.ask("only cancelled ones").warnings
+    assert ("Base SQL" in prompt(model), warnings == []) == (is_followed, is_followed)

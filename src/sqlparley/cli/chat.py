@@ -14,8 +14,8 @@ from sqlparley.cli.terminal import Terminal
 from sqlparley.client import Database
 from sqlparley.errors import SqlparleyError
 from sqlparley.folders import home_folder
-from sqlparley.hints.fragments import looks_like_sql
 from sqlparley.hints.recall import describe
+from sqlparley.hints.typed import looks_like_sql
 from sqlparley.sql.spelling import quote
 from sqlparley.text import counted, visible
 

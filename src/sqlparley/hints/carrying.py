@@ -1,10 +1,13 @@
 """A follow-up keeps the terms of the query that it builds on."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
 
 from sqlglot import exp
 
+from sqlparley.database.engine import Engine, Limits
 from sqlparley.errors import QueryError
 from sqlparley.hints import expansion
 from sqlparley.hints.briefing import Briefing
@@ -15,6 +18,8 @@ from sqlparley.sql.names import unknown_columns, unknown_in_query
 from sqlparley.sql.scopes import Scopes
 from sqlparley.sql.spelling import spell
 from sqlparley.sql.translation import to_sqlite
+
+COMPARED = Limits(seconds=10, rows=1000)
 
 
 def carry_over(
@@ -40,9 +45,28 @@ def carry_over(
     before = tree.copy()
     for term in carried.terms:
         expansion.fold(tree, term, catalog)
-    return carried, ran if tree == before and catalog.dialect == "sqlite" else _sqlite(
-        tree, carried
-    )
+    is_as_it_ran = tree == before and catalog.dialect == "sqlite"
+    return carried, ran if is_as_it_ran else _sqlite(tree, carried)
+
+
+def survives(written: str | None, ran: str, briefing: Briefing, engine: Engine) -> bool:
+    """Whether a query, put into SQLite's dialect and back, still gives the rows that it gave."""
+    if not written or not (tree := parsed(written, "sqlite")):
+        return False
+    try:
+        results = [
+            engine.execute(sql, COMPARED) for sql in (briefing.finish(written, tree).sql, ran)
+        ]
+    except QueryError:
+        return False
+    one, other = (Counter(tuple(map(_comparable, row)) for row in each.rows) for each in results)
+    return one == other
+
+
+def _comparable(value: object) -> str:
+    if isinstance(value, int | float | Decimal):
+        return f"{float(value):.9g}"
+    return str(value).removesuffix(" 00:00:00")
 
 
 def _with(briefing: Briefing, uses: Sequence[Use]) -> Briefing:

@@ -10,8 +10,9 @@ from sqlparley.sql import joins
 from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.parts import conjuncts, is_aggregate, label, labels, remove
 from sqlparley.sql.repairs import qualify_columns
-from sqlparley.sql.scopes import Scopes
+from sqlparley.sql.scopes import Scopes, own_select
 from sqlparley.sql.spelling import spell
+from sqlparley.sql.stored_names import use_stored_names
 
 NEED_NO_PARENTHESES = (exp.Where, exp.Having, exp.If, exp.Select, exp.Alias, exp.Ordered, exp.Group)
 
@@ -28,20 +29,21 @@ def spell_out_years(tree: exp.Expr, terms: Sequence[Term], catalog: Catalog) -> 
 def expand(tree: exp.Expr, terms: Sequence[Term], catalog: Catalog) -> None:
     """`catalog` has the virtual columns, and `hints.placing` has put them in their usual forms."""
     qualify_columns(tree, catalog)
-    for term in terms:
+    for term in sorted(terms, key=lambda term: term.kind != "measure"):
         for column in term.columns_in(tree):
-            fragment, place = term.fragment, column.parent
+            fragment, place, test = term.fragment, column.parent, None
             if term.kind == "measure":
                 place = column.find_ancestor(exp.AggFunc)
                 fragment = _averaged(fragment) if isinstance(place, exp.Avg) else fragment
+                test = column.parent.this if isinstance(column.parent, exp.If) else None
             elif term.kind == "period":
                 fragment = periods.of_year(fragment, _one_year(column) or 0)
             elif term.kind == "bucket" or not isinstance(place, exp.EQ):
                 place = column
             elif place.expression.name == "0":
                 fragment = _negated(fragment)
-            _put(fragment, place or column, column, catalog)
-    joins.expand(tree, catalog, commas=False)
+            _put(fragment, place or column, column, catalog, test)
+    use_stored_names(tree, catalog)
 
 
 def fold(tree: exp.Expr, term: Term, catalog: Catalog) -> None:
@@ -118,13 +120,25 @@ def _negated(test: exp.Expr) -> exp.Expr:
     return exp.Not(this=exp.Coalesce(this=test.copy(), expressions=[exp.false()]))
 
 
-def _put(fragment: exp.Expr, place: exp.Expr, column: exp.Column, catalog: Catalog) -> None:
+def _put(
+    fragment: exp.Expr,
+    place: exp.Expr,
+    column: exp.Column,
+    catalog: Catalog,
+    test: exp.Expr | None = None,
+) -> None:
+    """`column` is the term's, and is in `place`. A measure covers the rows that pass `test`."""
+    if select := own_select(column):
+        joins.join_in(select, [t.name for t in fragments.free_tables(fragment, catalog)], catalog)
     names, source = labels(column, catalog), Scopes(column.root(), catalog).source(column)
     if source and source.table:
         names[source.table.name] = source.node.alias_or_name
     copy = fragment.copy()
     for free in fragments.free_columns(copy, catalog):
-        free.set("table", exp.to_identifier(names.get(free.table, free.table)))
+        if table := catalog.table(free.table, free.db):
+            is_aliased = names.get(table.name, table.name) not in (table.name, table.stored_name)
+            fragments.pin(free, table, names[table.name] if is_aliased else "")
+    copy = fragments.within(copy, test) if test else copy
     is_loose = isinstance(copy, exp.Binary | exp.Predicate | exp.Not) and not is_aggregate(copy)
     is_safe = isinstance(place.parent, NEED_NO_PARENTHESES) or (
         isinstance(place.parent, exp.And) and not isinstance(copy, exp.Or)

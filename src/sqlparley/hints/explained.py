@@ -3,6 +3,7 @@
 import calendar
 import re
 from collections.abc import Mapping
+from datetime import date
 from functools import cached_property
 
 from rapidfuzz import fuzz
@@ -80,8 +81,8 @@ class Said:
 
     def says(self, literal: exp.Literal) -> bool:
         text = literal.name
-        if date := DATE.fullmatch(text):
-            is_date = self._says_date(int(date[1]), int(date[2] or 0), int(date[3] or 0))
+        if day := DATE.fullmatch(text):
+            is_date = self._says_date(int(day[1]), int(day[2] or 0), int(day[3] or 0))
             return is_date or (literal.is_number and self._says_number(float(text)))
         if text == "now" or (modifier := MODIFIER.fullmatch(text)):
             amount = text != "now" and modifier and modifier[1]
@@ -128,6 +129,8 @@ class Said:
 
     def _says_date(self, year: int, month: int, day: int) -> bool:
         years = {int(n) for n in self._typed} | {2000 + int(n) for n in self._typed if n < 100}
+        if self._stems & RELATIVE_TIME and abs(year - date.today().year) <= 1:
+            return True
         if (month, day) in ((0, 0), (1, 1), (12, 31)):
             return bool(years & {year, year - (month == 1)})
         is_named = {month, month - (day == 1)} & (self._months | self._typed)

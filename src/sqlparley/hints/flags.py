@@ -1,5 +1,8 @@
 """A filter, shown to a small model as a flag: what it tends to do with one, and the cures."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 from sqlglot import exp
 
 from sqlparley.hints.explained import Said
@@ -55,6 +58,18 @@ def add_test(select: exp.Select, term: Term, value: int, catalog: Catalog) -> No
         rows = exp.select(exp.column(child, down.child)).from_(exp.table_(down.child)).where(test)
         test = exp.column(parent, names.get(down.parent, down.parent)).isin(query=rows)
     select.where(test, copy=False)
+
+
+def allow_either(tree: exp.Expr, terms: Sequence[Term]) -> None:
+    """Each flag was placed as a condition of its own, though the question may have said "or"."""
+    for one, other in pairwise(terms):
+        mention = other.use.mention
+        tests = [c.parent for term in (one, other) for c in term.columns_in(tree) if c.parent]
+        where = tests[0].find_ancestor(exp.Where) if len(tests) == 2 else None
+        if mention and mention.after == "or" and not mention.negated and where:  # noqa: SIM102
+            if all(test in conjuncts(where) for test in tests):
+                remove(tests[1])
+                tests[0].replace(exp.paren(exp.or_(*tests)))
 
 
 def count_things_once(tree: exp.Expr, catalog: Catalog) -> None:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from sqlglot import Dialects
 
 from sqlparley.errors import QueryError, UsageError
-from sqlparley.hints import fragments
+from sqlparley.hints import fragments, typed
 from sqlparley.hints.bank import (
     SCOPES,
     Example,
@@ -157,7 +157,7 @@ def _checked(
             return stated, sql
     if hint.dialect != catalog.dialect:
         raise UsageError(f"It is for {hint.dialect}, and the database is {catalog.dialect}.")
-    return fragments.read(sql, catalog, f"{hint.trigger} {means}")
+    return typed.read(sql, catalog, f"{hint.trigger} {means}")
 
 
 def _example(entry: Entry, hint: Hint) -> Example:

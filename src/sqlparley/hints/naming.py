@@ -22,7 +22,7 @@ OPERATING = frozenset(
     count data database db distinct earliest exclude excluding fewest find give highest id largest
     latest least list longest lowest max maximum mean min minimum monthly name newest non number
     oldest overall pct percent percentage rank shortest show smallest sorted split sum system table
-    tell together top total weekly worst yearly""".split()  # noqa: SIM905
+    tell together top total typical weekly worst yearly""".split()  # noqa: SIM905
 )
 ADJECTIVES = frozenset(
     """active bad big cheap clean cold core dead deep early fast free fresh full good great gross
@@ -49,14 +49,10 @@ def is_quantity(phrase: str) -> bool:
     return singular(phrase.rpartition(" ")[2].lower()) in QUANTITIES
 
 
-def candidates(said: Said, query: exp.Expr, taken: Spans, catalog: Catalog) -> list[str]:
-    """The likeliest first. `taken` is where the question says terms that are known."""
-    return ranked(said, query, taken, None, catalog)
-
-
 def ranked(
     said: Said, query: exp.Expr, taken: Spans, fragment: exp.Expr | None, catalog: Catalog
 ) -> list[str]:
+    """The likeliest first. `taken` is where the question says terms that are known."""
     scored = [
         (sum(WEIGHTS.get(name, 0) * value for name, value in facts.items()), phrase)
         for phrase, facts in described(said, query, taken, fragment, catalog)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from sqlparley.hints.explained import Said
-from sqlparley.hints.flags import add_test, count_things_once, place_filter
+from sqlparley.hints.flags import add_test, allow_either, count_things_once, place_filter
 from sqlparley.hints.terms import Term
 from sqlparley.hints.triggers import trigger_key
 from sqlparley.sql import joins
@@ -31,6 +31,7 @@ def place(tree: exp.Expr, terms: Sequence[Term], catalog: Catalog, said: Said) -
             _place_period(tree, term, catalog)
         else:
             _place_bucket(tree, term, catalog)
+    allow_either(tree, terms)
     joins.expand(tree, catalog, commas=False)
     count_things_once(tree, catalog)
 
@@ -50,10 +51,16 @@ def _place_measure(tree: exp.Expr, term: Term, catalog: Catalog, said: Said) -> 
     if term.is_said and not term.columns_in(tree):
         for select in main_selects(tree):
             _replace_totals(select, term, catalog)
+    for share in tree.find_all(exp.Div) if said.compares else ():
+        counted = [branch for branch in share.left.find_all(exp.If) if branch.args["true"].is_int]
+        for branch in counted if term.columns_in(share.right) else ():
+            branch.set("true", term.columns_in(share.right)[0].copy())  # like over like
     for column in term.columns_in(tree):
         outer = column.find_ancestor(exp.AggFunc, exp.Select)
         if column.root() is not tree or not outer:
             continue
+        if column.arg_key == "true" and isinstance(outer, exp.Sum):
+            continue  # of some rows only
         keeps_function = term.only_sum() and type(outer) is exp.Avg and said.asks_for(outer)
         total = (exp.Avg if keeps_function else exp.Sum)(this=column.copy())
         (outer if is_aggregate(outer) else column).replace(total)

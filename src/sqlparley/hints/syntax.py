@@ -110,11 +110,16 @@ def _renaming(wrong: exp.Column, right: exp.Expr, catalog: Catalog) -> Rule | No
     is_unknown = any(
         c is wrong for c in unknown_columns(wrong.root(), Scopes(wrong.root(), catalog))
     )
-    is_own = isinstance(lifted, exp.Column) and lifted.table == table
+    is_own = isinstance(lifted, exp.Column) and fragments.free_tables(lifted, catalog) == [
+        catalog.table(table)
+    ]
     # Any column would have made the query run. Only the same kind of thing is a respelling.
     if lifted and is_own and is_unknown and stems(wrong.name)[-1:] == stems(lifted.name)[-1:]:
-        name = spell(exp.column(wrong.name, table), catalog.dialect)
-        return Rule(name, spell(lifted, catalog.dialect), is_general=False)
+        misnamed = lifted.copy()
+        misnamed.set("this", wrong.this.copy())
+        return Rule(
+            spell(misnamed, catalog.dialect), spell(lifted, catalog.dialect), is_general=False
+        )
     return None
 
 
@@ -170,9 +175,10 @@ def _matches(pattern: exp.Expr, node: exp.Expr, slots: dict[str, exp.Expr]) -> b
 def _rename(tree: exp.Expr, wrong: exp.Column, right: exp.Expr, catalog: Catalog) -> bool:
     unknown = unknown_columns(tree, Scopes(tree, catalog))
     found = [c for c in unknown if c.name.lower() == wrong.name.lower()]
-    found = [column for column in found if _meant_table(column, catalog) == wrong.table]
+    names = [table.name for table in fragments.free_tables(wrong, catalog)]
+    found = [column for column in found if _meant_table(column, catalog) in names]
     for column in found:
-        column.set("this", exp.to_identifier(right.name))
+        column.set("this", right.this.copy())
     return bool(found)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rapidfuzz import process
@@ -22,6 +22,7 @@ NAMING_WORDS = frozenset({"called", "entitled", "named", "titled"})
 LINKING_VERBS = frozenset(
     {"is", "are", "was", "were", "has", "have", "isn", "isnt", "aren", "arent", "not", "t"}
 )
+LINK = re.compile(r"\s*(?:,|,?\s*\b(and|or|nor))\s+(?:(?:an?|the|our)\s+)?", re.IGNORECASE)
 ADVERBS = frozenset({"also", "already", "currently", "now", "still"})
 NEGATION = re.compile(
     r"(\b(non|not|never|excl\w*|except|outside|without|besides|minus|other than|apart from"
@@ -50,6 +51,8 @@ class Mention:
     negated: bool = False
     year: int | None = None
     year_end: int = 0
+    after: str = ""
+    """The word that joins it to the term before it: and, or, or nor."""
 
 
 class Triggers:
@@ -90,7 +93,13 @@ class Triggers:
                     taken.update(span)
                     inner = said[first + 1 : last] if finder == self._parted else []
                     found.append(_mention(key, question, said, span, inner))
-        return sorted(found, key=lambda mention: mention.start)
+        found.sort(key=lambda mention: mention.start)
+        for place in range(1, len(found)):
+            before, this = found[place - 1], found[place]
+            if link := LINK.fullmatch(question, before.end, this.start):
+                negated = this.negated or before.negated  # "excluding A and B"
+                found[place] = replace(this, after=(link[1] or "and").lower(), negated=negated)
+        return found
 
     def _spelt(self, said: list[Word]) -> Iterator[tuple[str, int, int]]:
         for key, first, last in _runs(said):
@@ -119,9 +128,10 @@ class Triggers:
                 are_names = all(_is_a_name(w) or w.stem.endswith(DEMONYMS) for w in inner)
                 if are_names and (key := self._ends.get((word.stem, said[last].stem))):
                     yield key, place, last
-            ends_clause = place + 1 == len(said) or said[place + 1].stem in ("in", "and", "by")
-            before = [w.stem for w in said[max(place - 2, 0) : place] if w.stem not in ADVERBS][-1:]
-            if ends_clause and LINKING_VERBS.intersection(before):
+            following = said[place + 1].stem if place + 1 < len(said) else "and"
+            before = [w.stem for w in said[max(place - 3, 0) : place] if w.stem not in ADVERBS]
+            before = before[:1] if before[-1:] in (["and"], ["or"]) else before[-1:]
+            if following in ("in", "and", "or", "by") and LINKING_VERBS.intersection(before):
                 keys = (
                     self._ends.get((word.stem, noun.stem))
                     for noun in said[max(place - LONGEST_TERM, 0) : place]

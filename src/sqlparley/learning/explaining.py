@@ -3,7 +3,7 @@
 import json
 
 from sqlparley.errors import UsageError
-from sqlparley.hints import expansion, fragments
+from sqlparley.hints import expansion, fragments, typed
 from sqlparley.hints.bank import Example
 from sqlparley.hints.diffs import Diff
 from sqlparley.hints.triggers import Triggers
@@ -51,7 +51,7 @@ def _checked(claim: dict[str, object], example: Example, catalog: Catalog) -> Di
     if not sql:
         return Diff((phrase,), "advice", "", reason) if reason else None
     try:
-        kind, sql = fragments.read(sql, catalog, phrase)
+        kind, sql = typed.read(sql, catalog, phrase)
     except UsageError:
         return None
     right, fragment = (

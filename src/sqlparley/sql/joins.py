@@ -7,6 +7,8 @@ In short SQL every column is `table.column`, and implied joins are not written:
 Each function changes the tree that it is given.
 """
 
+from collections.abc import Iterable
+
 from sqlglot import exp
 
 from sqlparley.sql.catalog import Catalog, ForeignKey
@@ -41,6 +43,12 @@ def expand(tree: exp.Expr, catalog: Catalog, *, commas: bool = True) -> None:
         wanted += [table.name for table in named if table]
         _add_joins(select, connect(catalog, have, wanted).hops, have)
     use_stored_names(tree, catalog)
+
+
+def join_in(select: exp.Select, tables: Iterable[str], catalog: Catalog) -> None:
+    """Joins those tables to one SELECT, unless it has them. Its subqueries are left alone."""
+    have = _labels(select, Scopes(select.root(), catalog))
+    _add_joins(select, connect(catalog, have, tables).hops, have)
 
 
 def shorten(tree: exp.Expr, catalog: Catalog) -> None:

@@ -6,7 +6,7 @@ from random import Random
 from sqlglot import exp
 
 from sqlparley.errors import UsageError
-from sqlparley.hints import expansion, fragments
+from sqlparley.hints import expansion, fragments, typed
 from sqlparley.hints.bank import Hint, Strategy, StrategyKind, stable_id
 from sqlparley.hints.recall import Recall
 from sqlparley.hints.terms import Term, as_terms
@@ -31,7 +31,7 @@ def as_hints(
         sql, key = "", stable_id(term.name)
         if term.sql and not (term.means and random.random() < IN_WORDS_ONLY):
             try:
-                kind, sql = fragments.read(term.sql, catalog, f"{term.name} {term.means}")
+                kind, sql = typed.read(term.sql, catalog, f"{term.name} {term.means}")
             except UsageError:
                 continue
         if sql and renaming:
