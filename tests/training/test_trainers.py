@@ -212,6 +212,7 @@ def test_the_result_is_a_peft_adapter_that_knows_its_databases(bench, tmp_path):
     assert "1 more were over" in said
     assert read_adapter(tmp_path).databases == {"pets", "zoo"}
     assert "pets, zoo" in (tmp_path / "README.md").read_text()
+    assert (tmp_path / WEIGHTS).stat().st_mode == (tmp_path / "README.md").stat().st_mode
     before, after = weights(bench.warm), weights(tmp_path)
     assert all(torch.equal(before[name], after[name]) == (".0." in name) for name in before)
 

@@ -8,8 +8,9 @@ from statistics import fmean
 
 from sqlparley.errors import UsageError
 from sqlparley.models.embedded.adapter import CONFIG, DESCRIPTION, WEIGHTS, Adapter
-from sqlparley.models.embedded.files import BASE
+from sqlparley.models.embedded.files import is_base
 from sqlparley.text import counted
+from sqlparley.training.run import CHECKPOINT
 
 CARD = "README.md"
 CURVE_ROWS = 10
@@ -48,7 +49,7 @@ the names and values that it was trained on, so share it only with those who may
 def check_free(folder: Path) -> None:
     """A checkpoint shows that whatever is there is an interrupted run's."""
     taken = [name for name in (DESCRIPTION, CONFIG, WEIGHTS, CARD) if (folder / name).exists()]
-    if taken and not (folder / "checkpoint.pt").exists():
+    if taken and not (folder / CHECKPOINT).exists():
         raise UsageError(f"{folder / taken[0]} would be overwritten. Choose another --out.")
 
 
@@ -94,7 +95,7 @@ class Card:
         (folder / DESCRIPTION).write_text(json.dumps(described, indent=1))
 
     def _use(self, folder: Path) -> str:
-        if self.base == BASE.repository:
+        if is_base(self.base):
             return f"Serve it with `--adapter {folder}`."
         if self.format == "compact":
             return "sqlparley cannot serve it: only the embedded model is sent compact prompts."

@@ -10,13 +10,13 @@ import transformers
 from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict
 from peft.tuners.lora import LoraLayer
 from safetensors import SafetensorError
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor
 
 from sqlparley.errors import ModelError
 from sqlparley.models.embedded.adapter import WEIGHTS
 from sqlparley.models.embedded.chat import ChatMl
-from sqlparley.models.embedded.files import BASE, TOKENIZER_FILE
+from sqlparley.models.embedded.files import BASE, TOKENIZER_FILE, is_base
 from sqlparley.training.options import ModelOptions
 from sqlparley.training.packing import ATTENTION, Pack, Sample, packs
 from sqlparley.training.templates import OwnTemplate, Template
@@ -33,9 +33,7 @@ class Policy:
         transformers.logging.disable_progress_bar()
         try:
             model = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=self._dtype)
-            self.template: Template = (
-                ChatMl(source / TOKENIZER_FILE) if isinstance(source, Path) else OwnTemplate(source)
-            )
+            self.template = _template(source)
             torch.manual_seed(seed)
             self.model = _adapted(model, options).to(device).eval()  # eval: no dropout
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
@@ -73,7 +71,8 @@ class Policy:
         """PEFT's two files, in half precision."""
         state = get_peft_model_state_dict(self.model, save_embedding_layers=False)
         tensors = {name: tensor.half().cpu().contiguous() for name, tensor in state.items()}
-        save_file(tensors, folder / WEIGHTS, metadata={"format": "pt"})
+        # Not save_file, whose file only its owner can read: a server may run as someone else.
+        (folder / WEIGHTS).write_bytes(save(tensors, metadata={"format": "pt"}))
         config = self.model.active_peft_config
         config.base_model_name_or_path, config.inference_mode = self.base, True
         config.revision = BASE.revision if self.base == BASE.repository else None
@@ -116,6 +115,12 @@ class Policy:
         other = Sample.of([5, 6], [4, 3, 2, 1])
         [one], [two] = (self.log_probabilities(pair) for pair in (PROBE, (other, PROBE[1])))
         return torch.allclose(one[1], two[1], atol=1e-5)
+
+
+def _template(source: str | Path) -> Template:
+    if not is_base(str(source)):
+        return OwnTemplate(source)
+    return ChatMl((Path(source) if Path(source).is_dir() else BASE.fetch()) / TOKENIZER_FILE)
 
 
 def _adapted(model: transformers.PreTrainedModel, options: ModelOptions) -> PeftModel:

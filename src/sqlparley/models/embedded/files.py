@@ -15,5 +15,10 @@ CONTEXT_TOKENS = 4096
 GRAPH_FILE, WEIGHTS_FILE, TOKENIZER_FILE = "model.onnx", "weights.bin", "tokenizer.json"
 
 
+def is_base(name: str) -> bool:
+    """By its name on the hub, or by that of a folder with a copy."""
+    return BASE.name in name
+
+
 def build_name(adapter: Adapter) -> str:
     return f"smollm2-360m-{RECIPE}-{adapter.digest}"

@@ -15,7 +15,7 @@ from sqlparley.folders import cache_folder
 from sqlparley.models import embedder
 from sqlparley.models.embedded.adapter import SHIPPED, Adapter, read_adapter
 from sqlparley.models.embedded.drafts import STOCK_PHRASES, Drafter
-from sqlparley.models.embedded.files import BASE, CONTEXT_TOKENS, build_name
+from sqlparley.models.embedded.files import BASE, CONTEXT_TOKENS, build_name, is_base
 from sqlparley.models.embedded.runtime import Runtime
 from sqlparley.models.protocol import Message, Reply, Request, Traits
 
@@ -28,7 +28,7 @@ class EmbeddedModel:
 
     def __init__(self, adapter: str | os.PathLike[str] | None = None) -> None:
         self._adapter = read_adapter(Path(adapter) if adapter else SHIPPED)
-        if (base := self._adapter.base) and BASE.name not in base:
+        if (base := self._adapter.base) and not is_base(base):
             raise UsageError(
                 f"The adapter in {adapter} is for {base}, and the embedded model is {BASE.name}. "
                 "Load it into a server, and name that with --model."
