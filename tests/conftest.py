@@ -1,4 +1,5 @@
 import os
+import signal
 import sqlite3
 from contextlib import closing
 
@@ -9,6 +10,9 @@ from sqlparley.database.sqlite import SqliteEngine
 from sqlparley.demo import write_shop
 
 pytest_plugins = ["servers"]
+
+# A shell starts a background job with Ctrl-C ignored, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

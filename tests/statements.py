@@ -190,3 +190,9 @@ ENGINE_READS = {
         "select {'k': [1, 2]}.k[2]": 2,
     },
 }
+
+
+def side_effects(dialect, folder):
+    """G3 to G7 for a front end's tests, without those that need a listener."""
+    listed = [*ENGINE_WRITES[dialect], *GUARD_ONLY.get(dialect, ())]
+    return [sql.format(folder=folder) for sql in listed if "{url}" not in sql]

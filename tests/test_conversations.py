@@ -146,15 +146,16 @@ def test_a_query_that_departs_from_its_declared_roles_has_half_a_vote(shop):
 )
 def test_a_doubtful_query_is_asked_for_afresh_and_else_flagged(shop, question, wrong, doubt):
     right = "select count(*) from orders where ordered_on like '2024%'"
+    options = {"traits": COMPACT, "without": ["rewrites"]}
     wrong, right_reply = (compact(sql, roles="select, condition") for sql in (wrong, right))
-    database, model = scripted(shop, compact(PRICES), wrong, right_reply, traits=COMPACT)
+    database, model = scripted(shop, compact(PRICES), wrong, right_reply, **options)
     talk = database.conversation()
     talk.ask("average price")
     answer = talk.ask(question)
     assert (answer.sql, answer.confirmed) == (right, True)
     assert "Base SQL" in prompt(model, 1)
     assert "Base SQL" not in prompt(model, 2)
-    answer = scripted(shop, wrong, traits=COMPACT)[0].ask(question)
+    answer = scripted(shop, wrong, **options)[0].ask(question)
     assert not answer.confirmed
     assert doubt in answer.message
 

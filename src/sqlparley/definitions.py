@@ -13,7 +13,6 @@ from sqlparley.hints import fragments, periods, pieces, reading, typed
 from sqlparley.hints.bank import Scope, StrategyKind
 from sqlparley.hints.explained import NUMBER, Said
 from sqlparley.memory import NO_HINTS, Memory
-from sqlparley.pipeline import Question
 from sqlparley.settings import MAX_NAME_LENGTH, MAX_QUESTION_LENGTH, checked
 from sqlparley.sql import guard
 from sqlparley.sql.catalog import Catalog
@@ -78,6 +77,8 @@ def _caution(core: Core, term: str, kind: StrategyKind, sql: str) -> str:
 
 
 def _worked_out(core: Core, term: str, means: str) -> str | None:
+    from sqlparley.pipeline import Question  # late: teaching by SQL needs no model
+
     core.pipeline.load()
     snapshot, text = core.finder.snapshot(), reading.body(term, means)
     catalog = snapshot.catalog

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sqlparley.cli.comments import comments as comments_command
+from sqlparley.cli.commands import app
 from sqlparley.database.snapshot import Snapshot
 from sqlparley.database.sqlite import SqliteEngine
 from sqlparley.errors import UsageError
@@ -56,7 +56,7 @@ def shown(comments: Comments, snapshot: Snapshot) -> list[str]:
 
 
 def test_the_template_has_every_name_and_is_never_overwritten(path, comments, snapshot, capsys):
-    comments_command(str(path))
+    app(["comments", str(path)], standalone_mode=False)
     assert capsys.readouterr().out == f"{comments.path}\n"
     assert tomllib.loads(comments.path.read_text("utf-8")) == {
         "Cust": {"*": "", "Ctry": "", "Seg": ""},
@@ -64,7 +64,7 @@ def test_the_template_has_every_name_and_is_never_overwritten(path, comments, sn
     }
     assert shown(comments, snapshot) == ["", "billing country", ""]
     comments.path.write_text("# mine")
-    comments_command(str(path))
+    app(["comments", str(path)], standalone_mode=False)
     assert comments.path.read_text() == "# mine"
 
 

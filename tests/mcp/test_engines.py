@@ -5,7 +5,7 @@ import logging
 import pytest
 from servers import run_script
 from sites import DIALECTS, new_site
-from statements import EVERYWHERE
+from statements import EVERYWHERE, side_effects
 
 from sqlparley.folders import home_folder
 
@@ -115,3 +115,8 @@ def test_a_password_reaches_no_reply_log_or_store(postgres_url, assist, caplog):
     assert "marker-secret" not in "".join(said)
     stored = [path.read_bytes() for path in home_folder().rglob("*") if path.is_file()]
     assert stored and not any(b"marker-secret" in content for content in stored)
+
+
+def test_a_query_with_a_side_effect_is_refused(assistant, place):
+    for sql in side_effects(assistant.call("explore")["dialect"], place[1]):
+        assert assistant.error("run", sql=sql).startswith("Refused: "), sql

@@ -53,7 +53,7 @@ def test_what_was_taught_comes_back_as_the_same_hints(shop):
     database = sqlparley.connect(shop, user="ana")
     database.teach(term="Big orders", sql="total > 100", means="worth over 100")
     database.teach(term="big order", sql="total > 200")
-    database.teach(term="house style", means="Name customers, never their ids.")
+    database.teach(term="house style", means="Name customers, never their ids.", use_model=False)
     database.teach(
         question="Takings in 2024?",
         sql="select sum(total) from orders where ordered_on like '2024%'",

@@ -6,7 +6,7 @@ import logging
 import duckdb
 import pytest
 from servers import run_script
-from statements import WRITES
+from statements import WRITES, side_effects
 
 from sqlparley.folders import home_folder
 
@@ -105,3 +105,9 @@ def test_a_password_reaches_no_reply_log_or_store(serve, postgres_url, caplog):
     assert "marker-password" not in everything
     assert site.token("a") not in everything
     assert "marker" not in caplog.text
+
+
+def test_a_query_with_a_side_effect_is_refused(serve, place):
+    site = serve(place[0])
+    for sql in side_effects(site.read("info")["dialect"], place[1]):
+        assert site.call("run", sql=sql)["answer"]["outcome"] == "refused", sql
