@@ -8,13 +8,15 @@ SCHEMA = """
 create table staff (id integer primary key, first_name text, last_name text);
 create table client (id integer primary key, name text, staff_id integer references staff);
 create table song (id integer primary key, title text, milliseconds integer);
-create table listing (song_id integer references song, list text);
+create table mix (id integer primary key);
+create table listing (song_id integer references song, mix_id integer references mix);
 create table bill (id integer primary key, client_id integer references client, day date, total real, fee real);
 create table line (id integer primary key, bill_id integer references bill, song_id integer references song, price real, units integer);
 insert into staff values (1, 'A', 'North'), (2, 'B', 'South');
 insert into client values (1, 'Oak', 1), (2, 'Elm', 1), (3, 'Ash', 2);
 insert into song values (1, 'Up', 60000), (2, 'Down', 360000);
-insert into listing values (1, 'x'), (1, 'y'), (1, 'z'), (2, 'x');
+insert into mix values (1), (2), (3);
+insert into listing values (1, 1), (1, 2), (1, 3), (2, 1);
 insert into bill values (1, 1, '2024-02-01', 8, 1), (2, 2, '2024-06-15', 2, 5), (3, 1, '2025-06-16', 6, 7), (4, 3, '2024-06-20', 4, 9);
 insert into line values (1, 1, 1, 2, 1), (2, 1, 2, 3, 2), (3, 2, 1, 2, 1), (4, 3, 2, 3, 2), (5, 4, 1, 2, 2);
 """
@@ -67,6 +69,7 @@ def test_the_rows_come_out_right_and_the_answer_says_why(make_db, tmp_path, requ
         ("songs over 5000 ms", "select title from song where milliseconds > 5000"),
         ("length in minutes", "select milliseconds / 60000.0 from song"),
         ("average length of listings", "select avg(song.milliseconds) from listing join song on listing.song_id = song.id"),
+        ("how much playing time did we sell", "select sum(song.milliseconds) from line join song on line.song_id = song.id"),
         ("bills before Q2 2024", "select count(*) from bill where day < '2024-04-01'"),
         ("total by month for the last quarter", f"select {MONTH}, sum(total) from bill group by {MONTH}"),
         ("fees from song 1", f"select sum(bill.fee) {LINES} where line.song_id = 1"),

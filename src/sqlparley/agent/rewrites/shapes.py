@@ -22,7 +22,7 @@ PLACE = re.compile(rf"\b(?:runner.?up|({'|'.join(PLACES)})[ -](?:\w+est|most|lea
 
 
 def drop_idle_joins(select: exp.Select, turn: Turn) -> str | None:
-    """Tables that nobody named and nothing reads, which only repeat the rows of a sum."""
+    """A link table that nobody named and nothing reads, which only repeats the rows of a sum."""
     scopes, written = Scopes(select, turn.catalog), select.args.get("joins") or []
     sources = scopes.sources(select)
     is_plain = all(s.table and not s.node.alias for s in sources) and not select.find(exp.Star)
@@ -34,7 +34,7 @@ def drop_idle_joins(select: exp.Select, turn: Turn) -> str | None:
     columns = (column for column in own_columns(select) if not column.find_ancestor(exp.Join))
     read = [stored[0].name for column in columns if (stored := scopes.stored(column))]
     named = [s.table.name for s in sources if s.table and said >= {*stems(s.table.stored_name)}]
-    if not read or not repeating_table([*read, *named], select, scopes, turn.catalog):
+    if not read:
         return None
     lean = select.copy()
     qualify_columns(lean, turn.catalog)
@@ -43,6 +43,10 @@ def drop_idle_joins(select: exp.Select, turn: Turn) -> str | None:
     joins.expand(lean, turn.catalog)
     had, has = ({table.name for table in tree.find_all(exp.Table)} for tree in (select, lean))
     if not (has < had and has.issuperset(named)):
+        return None
+    link = turn.catalog.table(repeating_table(sorted(has), select, scopes, turn.catalog) or "")
+    # A table with columns of its own may be what is being added up, as orders are for a discount.
+    if not (link and all(turn.catalog.identity(link.name, c.name) for c in link.columns)):
         return None
     for key in (*select.args, *lean.args):
         select.set(key, lean.args.get(key))
