@@ -106,6 +106,12 @@ class Pipeline:
             past = replace(past, question=one_line(f"{text} | {answer.message}"))
         return answer, past
 
+    def turn(self, question: Question) -> Turn:
+        """All that comes before the loop, for a trainer that plays the loop itself."""
+        self.load()
+        plan = question.recall.plan(question.text, self._finder.snapshot().catalog)
+        return self._prepare(question, plan, Record(lambda _: None))[0]
+
     def _prepare(self, question: Question, plan: Plan, record: Record) -> tuple[Turn, Context]:
         history, finder, settings = question.history, self._finder, self._settings
         if question.votes is not None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from sqlparley.agent.turn import Record, Turn
+from sqlparley.agent.turn import Turn
 from sqlparley.answer import Answer
 from sqlparley.database.sqlite import SqliteEngine
 from sqlparley.dialogue.history import PastTurn
@@ -78,15 +78,7 @@ class Arena:
         """Whether its gold query runs, so that an episode can be right."""
         return bool(guard.parsed(task.gold.sql, "sqlite")) and self.is_right(task, task.gold.sql)
 
-    def _open(self, path: Path) -> tuple["_Stages", Marker]:
+    def _open(self, path: Path) -> tuple[Pipeline, Marker]:
         finder = Finder(SqliteEngine(path), self._settings)
         index = TrajectoryIndex(exclude_databases=frozenset([path.stem]))
-        return _Stages(finder, self._model, index), Marker(path, self._match)
-
-
-class _Stages(Pipeline):
-    def turn(self, question: Question) -> Turn:
-        """All of an answer but the loop."""
-        self.load()
-        plan = question.recall.plan(question.text, self._finder.snapshot().catalog)
-        return self._prepare(question, plan, Record(lambda _: None))[0]
+        return Pipeline(finder, self._model, index), Marker(path, self._match)
