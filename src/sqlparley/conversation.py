@@ -28,6 +28,8 @@ class Conversation:
         self.name = name
         self._core, self._memory = core, memory
         self._unsaved: list[PastTurn] = []
+        self._declined: PastTurn | None = None
+        """The last question, if it was refused: no part of the history, but open to correction."""
 
     def ask(
         self,
@@ -48,7 +50,8 @@ class Conversation:
             history = self.history()
             asked = Question(question, memory.recall(), evidence, history, votes, memory.accepted)
             answer, past = self._core.pipeline.answer(asked, record)
-            if answer.outcome != "refused":
+            self._declined = past if answer.outcome == "refused" else None
+            if not self._declined:
                 record.progress("Finishing")  # a caller's last chance to abandon the turn
                 answer = replace(answer, turn=len(history))
                 self._append(past)
@@ -63,7 +66,7 @@ class Conversation:
         """
         history = self.history()
         place = _place(turn, history, "There is no answer to accept.")
-        if not (sql := history[place].sql):
+        if not (sql := history[place].sql) or (self._declined and turn == -1):
             raise UsageError("There is no answer to accept.")
         example = Example(self._whole(history, place, sql), sql)
         taught = self._memory.learn(example, "accepted", scope, counts=not history[place].accepted)
@@ -80,7 +83,8 @@ class Conversation:
         The message says what was learned, and the warnings what that contradicts. If the query
         does not run, nothing changes.
         """
-        history = self.history()
+        declined = self._declined if turn == -1 else None
+        history = self.history() + ([declined] if declined else [])
         place = _place(turn, history, "There is no question to correct.")
         answer = self._core.run(sql)
         if answer.outcome != "answered":
@@ -89,6 +93,9 @@ class Conversation:
         wrong = history[place].sql if history[place].sql != sql else None
         example = Example(self._whole(history, place, sql), sql, wrong or "")
         taught = self._memory.learn(example, "corrected", scope, counts=bool(wrong))
+        if declined:
+            self._append(declined)
+            self._declined = None
         if self.name:
             self._memory.conversations.accept(self.name, place, sql)
         else:

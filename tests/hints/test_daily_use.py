@@ -205,3 +205,16 @@ def test_a_column_that_merely_made_the_query_run_is_no_rule(shop):
     assert db.ask("when did orders ship").outcome == "answered"
     db.close()
     assert db.hints.list() == []
+
+
+@pytest.mark.parametrize("name", [None, "kept"])
+def test_f27_a_correction_of_a_declined_question_is_not_filed_under_the_one_before(shop, name):
+    db, _ = scripted(shop, compact(ALL), "refuse", traits=COMPACT)
+    talk = db.conversation(name)
+    talk.ask("how many orders")
+    assert talk.ask("how many whale orders do we have").outcome == "refused"
+    with pytest.raises(sqlparley.UsageError, match="no answer"):
+        talk.accept()
+    talk.correct(BIG)
+    assert talk.turns() == [("how many orders", ALL), ("how many whale orders do we have", BIG)]
+    assert [hint.trigger for hint in db.hints.list()] == ["whale order"]

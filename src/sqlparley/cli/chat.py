@@ -41,7 +41,6 @@ class Chat:
         self._database, self._terminal = database, Terminal()
         self._talk = database.conversation(name)
         self._last: Answer | None = None
-        self._was_refused = False
 
     def loop(self) -> None:
         self._database.load_model()
@@ -80,7 +79,6 @@ class Chat:
         command, terminal, last = first.lower(), self._terminal, self._last
         if not command.startswith("/"):
             self._last = terminal.ask(self._talk, line)
-            self._was_refused = self._last.outcome == "refused"
             terminal.show(self._last, most_rows=ROWS_SHOWN)
         elif command == "/sql" and rest:
             self._last = self._database.run(rest[0])
@@ -120,8 +118,6 @@ class Chat:
             for hint in (hints := self._database.hints.list(text)):
                 terminal.line(describe(hint, (hint.ranked() or hint.strategies)[0]))
             terminal.note(counted(len(hints), "hint") + ".")
-        elif command == "/correct" and self._was_refused:
-            terminal.note("That question was declined. `sqlparley teach --question` can teach it.")
         elif command == "/correct" and text:
             self._last = self._talk.correct(text)
             terminal.show(self._last, with_sql=False, most_rows=ROWS_SHOWN)
