@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from sqlparley.agent.listing import LONGEST_NAME, schema_lines, value_lines
+from sqlparley.agent.runner import found_nothing
 from sqlparley.agent.turn import Turn
 from sqlparley.agent.value_check import check_values
 from sqlparley.answer import Answer
@@ -167,10 +168,8 @@ class Phases:
             advice = [str(name) for name in unknown_in_query(tree, catalog) if name.near]
             return replace(answer, warnings=[*advice[:MOST_SUGGESTIONS], *answer.warnings])
         finished = self._briefing(question, catalog).finish(sql, tree)
-        doubts = [f"The query does not follow the hint {use}." for use in finished.missing]
-        doubts += _join_doubts(tree, catalog)
-        is_empty = len(answer.rows) <= 1 and all(v in (None, 0) for row in answer.rows for v in row)
-        if is_empty and catalog.tables:
+        doubts = [*finished.doubts, *_join_doubts(tree, catalog)]
+        if found_nothing(answer.rows) and catalog.tables:
             doubts += self._value_doubts(tree)
         return replace(
             answer,

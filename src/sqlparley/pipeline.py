@@ -89,8 +89,9 @@ class Pipeline:
             if self._tracker is None:
                 record.progress(LOADING)
                 self.load()
+                snapshot = self._finder.snapshot()  # loading may have changed the linker
             record.warnings += [*self._finder.warnings, *plan.withheld]
-            turn, context = self._prepare(question, plan, record)
+            turn, context = self._prepare(question, snapshot, plan, record)
             past = PastTurn(text, None, context.standalone, _topic(turn.links), context.anchor)
             answer = self._replayed(question, turn, context, record) or answer_turn(
                 turn, self.model, record
@@ -109,15 +110,17 @@ class Pipeline:
     def turn(self, question: Question) -> Turn:
         """All that comes before the loop, for a trainer that plays the loop itself."""
         self.load()
-        plan = question.recall.plan(question.text, self._finder.snapshot().catalog)
-        return self._prepare(question, plan, Record(lambda _: None))[0]
+        snapshot = self._finder.snapshot()
+        plan = question.recall.plan(question.text, snapshot.catalog)
+        return self._prepare(question, snapshot, plan, Record(lambda _: None))[0]
 
-    def _prepare(self, question: Question, plan: Plan, record: Record) -> tuple[Turn, Context]:
+    def _prepare(
+        self, question: Question, snapshot: Snapshot, plan: Plan, record: Record
+    ) -> tuple[Turn, Context]:
         history, finder, settings = question.history, self._finder, self._settings
         if question.votes is not None:
             settings = replace(settings, votes=question.votes)
         record.progress("Finding the tables")
-        snapshot = finder.snapshot()
         briefing = brief(plan.uses, question.recall, snapshot.catalog, compact=self._is_compact)
         latest = next((turn.sql for turn in reversed(history) if turn.is_sound), None)
         recent = tuple(turn.question for turn in history[-EARLIER_LINKED:])
@@ -129,7 +132,9 @@ class Pipeline:
         if not self._is_compact and finder.wants_comments():
             record.progress("Describing the tables")
             if finder.describe(turn.links, self.model):
-                turn = self._linked(replace(turn, snapshot=finder.snapshot()))
+                snapshot = finder.snapshot()
+                briefing = brief(plan.uses, question.recall, snapshot.catalog, compact=False)
+                turn = self._linked(replace(turn, snapshot=snapshot, briefing=briefing))
 
         if history:
             record.progress("Following the conversation")
@@ -143,7 +148,7 @@ class Pipeline:
         tracked = self._linked(tracked) if moved else replace(tracked, base_sql=turn.base_sql)
         if tracked.links.kept:
             record.note("link", describe(tracked.links.kept))
-        tracked = self._briefed(tracked, question, plan, record)
+        tracked = self._briefed(tracked, question, record)
         found = self._trajectories(question, turn.snapshot, context, record)
         return replace(tracked, trajectories=found), context
 
@@ -160,14 +165,11 @@ class Pipeline:
             links = self._finder.focus(links, said, {**turn.briefing.tables, **used})
         return replace(turn, links=links)
 
-    def _briefed(self, turn: Turn, question: Question, plan: Plan, record: Record) -> Turn:
+    def _briefed(self, turn: Turn, question: Question, record: Record) -> Turn:
         """The turn as its model is to see it: with the terms, and in the dialect that it writes."""
         catalog, recall = turn.catalog, question.recall
         written = next((t.written for t in question.history[::-1] if t.sql == turn.base_sql), None)
-        briefing, base_sql = carry_over(
-            brief(plan.uses, recall, catalog, compact=self._is_compact),
-            *(recall, turn.earlier, turn.base_sql, written),
-        )
+        briefing, base_sql = carry_over(turn.briefing, recall, turn.earlier, turn.base_sql, written)
         is_translated = self._is_compact and catalog.dialect != "sqlite" and base_sql != written
         if (
             turn.base_sql

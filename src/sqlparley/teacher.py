@@ -50,11 +50,7 @@ class Teacher:
             raise UsageError(f"There is no scope {scope!r}. Scopes: {', '.join(SCOPES)}.")
         if scope == "user" and not store.user:
             raise UsageError("A hint of one's own needs a user's name.")
-        self.shelf = Shelf(
-            catalog.dialect,
-            "" if scope == "general" else store.database,
-            store.user if scope == "user" else "",
-        )
+        self.shelf = Shelf.of(scope, catalog.dialect, store.database, store.user)
 
     def define(self, term: str, kind: StrategyKind, sql: str, means: str) -> Taught:
         if not trigger_key("term", term):

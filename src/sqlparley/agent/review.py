@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlparley.agent.actions import Confirm, Generate
 from sqlparley.agent.doubts import left_out, question_doubts, sum_doubts
-from sqlparley.agent.runner import Success
+from sqlparley.agent.runner import Success, found_nothing
 from sqlparley.agent.turn import Turn
 from sqlparley.sql import guard
 from sqlparley.sql.filters import text_filters
@@ -48,7 +48,7 @@ class Review:
     ) -> list[str]:
         """Judges a query. An empty list means that the episode may end with `best`."""
         doubts = [*success.doubts, *sum_doubts(success.finished.tree, self._turn)]
-        doubts += [f"The query does not follow the hint {use}." for use in success.finished.missing]
+        doubts += success.finished.doubts
         if not self._reads_results:
             doubts += question_doubts(success.tree, self._turn)
         likelihood = -math.inf if log_probability is None else log_probability
@@ -59,7 +59,7 @@ class Review:
         if self.best is None or self._reads_results or self._is_better(verdict, self.best):
             self.best = verdict
         concerns = list(self.best.concerns)
-        if self._reads_results and success.found_nothing:
+        if self._reads_results and found_nothing(success.result.rows):
             concerns.append(FOUND_NOTHING)
         allowed = SECOND_OPINIONS if self.best.doubts and not self._reads_results else 1
         if self._objections >= allowed or not self._turn.settings.uses("repair"):

@@ -1,5 +1,6 @@
 """Takes a model's query through the guard, the catalog and the engine, repairing what code can."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
@@ -35,12 +36,6 @@ class Success:
     doubts: tuple[str, ...] = ()
     summed: tuple[str, ...] = ()
     """Where lines were summed in place of their total."""
-
-    @property
-    def found_nothing(self) -> bool:
-        """No rows, or the one row of zeros and NULLs that aggregates make of none."""
-        rows = self.result.rows
-        return not rows or (len(rows) == 1 and all(value in (None, 0) for value in rows[0]))
 
 
 @dataclass(frozen=True)
@@ -165,6 +160,11 @@ class Runner:
             else:
                 changes, doubts = [], [*doubts, f"A needed correction failed: {repaired.error}"]
         return replace(success, changes=tuple(changes), doubts=tuple(doubts))
+
+
+def found_nothing(rows: Sequence[Sequence[object]]) -> bool:
+    """No rows, or the one row of zeros and NULLs that aggregates make of none."""
+    return not rows or (len(rows) == 1 and all(value in (None, 0) for value in rows[0]))
 
 
 def _summary(attempt: Attempt) -> str:

@@ -29,6 +29,10 @@ class Finished:
     missing: tuple[Use, ...]
     """Terms that the question says, and that the query does not hold."""
 
+    @property
+    def doubts(self) -> list[str]:
+        return [f"The query does not follow the hint {use}." for use in self.missing]
+
 
 @dataclass(frozen=True)
 class Briefing:

@@ -16,17 +16,17 @@ from sqlparley.hints.bank import (
     Statistics,
     Strategy,
     StrategyKind,
-    hint_id,
     strategy_id,
 )
 from sqlparley.hints.file_entries import Entry, hint_entries
+from sqlparley.hints.merging import Shelf
 from sqlparley.hints.triggers import trigger_key
 from sqlparley.settings import MAX_EVIDENCE_LENGTH, MAX_QUESTION_LENGTH
 from sqlparley.sql import guard
 from sqlparley.sql.catalog import Catalog
+from sqlparley.sql.parsing import MAX_SQL_LENGTH
 from sqlparley.text import clip
 
-MAX_SQL_LENGTH = 100_000
 UNDATED = datetime.min.replace(tzinfo=UTC)
 EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
 CLOCK_ERROR = timedelta(days=1)
@@ -109,9 +109,8 @@ def _empty_hint(
     if scope == "user" and not user:
         raise UsageError("It is one user's own, so name the user who is to have it.")
     dialect = entry.choice("dialect", [d.value for d in Dialects if d.value], catalog.dialect)
-    database, user = "" if scope == "general" else database, user if scope == "user" else ""
-    key = hint_id(kind, trigger_key(kind, trigger), dialect, database, user)
-    return Hint(key, kind, trigger, dialect, (), database, user)
+    shelf = Shelf.of(scope, dialect, database, user)
+    return Hint(shelf.id_of(kind, trigger), kind, trigger, dialect, (), shelf.database, shelf.user)
 
 
 def _strategy(entry: Entry, hint: Hint, catalog: Catalog) -> Strategy:

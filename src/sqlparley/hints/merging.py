@@ -8,6 +8,7 @@ from sqlparley.hints.bank import (
     Example,
     Hint,
     HintKind,
+    Scope,
     Statistics,
     Strategy,
     StrategyKind,
@@ -29,6 +30,10 @@ class Shelf:
     dialect: str
     database: str = ""
     user: str = ""
+
+    @classmethod
+    def of(cls, scope: Scope, dialect: str, database: str, user: str) -> "Shelf":
+        return cls(dialect, "" if scope == "general" else database, user if scope == "user" else "")
 
     def id_of(self, kind: HintKind, trigger: str) -> str:
         return hint_id(kind, trigger_key(kind, trigger), self.dialect, self.database, self.user)

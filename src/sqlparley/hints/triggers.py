@@ -37,8 +37,12 @@ SIGNS = re.compile(r"[<>=!]=?(?=\s*[\w$-])|(?<!\w)-(?=\d)|(?<=\w)[+#-](?!\w)|(?<
 def trigger_key(kind: HintKind, trigger: str) -> str:
     """The same for all spellings of one trigger."""
     if kind == "term":
-        return "".join(word.stem for word in split(trigger))
+        return "".join(_stems_of(trigger))
     return trigger if kind == "syntax" else " ".join([*words(trigger), *SIGNS.findall(trigger)])
+
+
+def _stems_of(term: str) -> list[str]:
+    return [word.stem for word in split(term)]
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class Triggers:
     """The work for a question does not grow with their number, but for a misspelt word."""
 
     def __init__(self, terms: Iterable[str], periods: Iterable[str] = ()) -> None:
-        self._stems = {trigger_key("term", t): [w.stem for w in split(t)] for t in terms}
+        self._stems = {"".join(stems): stems for stems in map(_stems_of, terms)}
         self._periods = {trigger_key("term", term) for term in periods}
         self._ends: dict[tuple[str, str], str] = {}
         self._short: dict[str, str] = {}
