@@ -31,6 +31,7 @@ class Policy:
         self._dtype = _dtype(options.precision, device)
         source = BASE.fetch() if self.base == BASE.repository else self.base
         transformers.logging.disable_progress_bar()
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each length of sequence
         try:
             model = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=self._dtype)
             self.template = _template(source)
