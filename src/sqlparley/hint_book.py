@@ -2,7 +2,7 @@
 
 import builtins
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from sqlparley.errors import UsageError
@@ -38,8 +38,7 @@ class HintBook:
         def edit(hints: Mapping[str, Hint]) -> dict[str, Hint | None]:
             if not strategy or not (hint := hints.get(found.id)):
                 return {found.id: None}
-            rest = tuple(one for one in hint.strategies if one.id != strategy.id)
-            return {hint.id: replace(hint, strategies=rest) if rest else None}
+            return {hint.id: hint.without(strategy)}
 
         what = "a strategy of " if strategy else ""
         summary = f'Forgot {what}the {found.scope} hint "{clip(found.trigger, 80)}"'

@@ -75,7 +75,7 @@ class Teacher:
         right = guard.check(example.sql, catalog.dialect)
         wrong = guard.parsed(example.wrong_sql, catalog.dialect) if example.wrong_sql else None
         known = as_terms(Recall(draft.hints()).plan(example.question, catalog).uses, catalog)
-        kept = [term for term in known if expansion.cut(right.copy(), term, catalog)]
+        kept = [term for term in known if expansion.spells_out(right, term, catalog)]
         if lesson.was_used and wrong is None and len(kept) < len(known):
             # An accepted answer holds its terms in some other form, and redefines none.
             found, kept = [], [term for term in known if expansion.holds(right, term, catalog)]

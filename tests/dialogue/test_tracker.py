@@ -150,12 +150,6 @@ def test_without_embeddings_the_latest_turn_is_used():
     assert "cannot be compared" in context.notes[0]
 
 
-def test_the_cumulative_switch_compares_self_contained_forms(stand_in):
-    model, history = stand_in(), [PastTurn("by city", "x", "sales by city")]
-    Tracker(model, sace=True, gda=False, cumulative=True).track(WHOLE_QUESTION, {}, history, str)
-    assert model.embedded == [WHOLE_QUESTION, "sales by city"]
-
-
 def test_work_is_bounded_and_an_old_topic_stays_in_reach(stand_in):
     later = [PastTurn(f"in {n}", "x", probabilities=SALES, anchor=n - 1) for n in range(4, 500)]
     history = [*HISTORY, *later]

@@ -126,7 +126,8 @@ def test_a_changed_table_is_described_again(path, comments, snapshot):
     comments.describe(snapshot.catalog.tables[:1], snapshot, model)
     with closing(sqlite3.connect(path)) as connection:
         connection.execute("alter table Cust add column Age int")
-    snapshot = Snapshot(snapshot.engine, comments.apply)
+    snapshot = Snapshot(snapshot.engine)
+    snapshot.annotate(comments.apply)
     assert comments.describe(snapshot.catalog.tables[:1], snapshot, model, rows=False)
     assert shown(comments, snapshot)[2] == "segment"
     assert "Peru" not in model.requests[1].messages[-1].content

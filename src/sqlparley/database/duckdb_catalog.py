@@ -4,6 +4,7 @@ import duckdb
 
 from sqlparley.database.structure import Place, Reference, Relation, assemble
 from sqlparley.sql.catalog import Catalog, Column
+from sqlparley.sql.spelling import always_quote
 from sqlparley.text import clip
 
 OURS = "database_name = current_database()"
@@ -59,5 +60,5 @@ def read_catalog(connection: duckdb.DuckDBPyConnection) -> Catalog:
 def _view_columns(connection: duckdb.DuckDBPyConnection, view: Place) -> list[tuple[str, str]]:
     """The catalog has a view as it was made, though its tables may have changed or gone since."""
     [(database,)] = connection.execute("select current_database()").fetchall()
-    path = ".".join('"' + part.replace('"', '""') + '"' for part in (database, *view))
+    path = ".".join(map(always_quote, (database, *view)))
     return [row[:2] for row in connection.execute(f"describe select * from {path}").fetchall()]

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlparley.database.engine import Engine
+from sqlparley.database.files import is_data_file, open_files
 from sqlparley.database.sqlite import SqliteEngine
 from sqlparley.errors import DatabaseError, UsageError
 
@@ -37,9 +38,7 @@ def open_engine(
         _refuse(file_options)
         return _open_url(text, password)
     path = _existing(text)
-    if path.is_dir() or _is_data_file(path):
-        from sqlparley.database.files import open_files
-
+    if path.is_dir() or is_data_file(path):
         return open_files(path, file_options)
     _refuse(file_options)
     return _open_file(path, is_duckdb=_is_duckdb(path))
@@ -89,12 +88,6 @@ def _existing(text: str) -> Path:
     if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113
         raise DatabaseError(f"There is no database file at {path}.")
     return Path(path)
-
-
-def _is_data_file(path: Path) -> bool:
-    from sqlparley.database.files import is_data_file
-
-    return is_data_file(path)
 
 
 def _is_duckdb(path: Path) -> bool:

@@ -59,15 +59,13 @@ class Sample:
 class Snapshot:
     """A table's rows are first read when its values are asked for."""
 
-    def __init__(
-        self, engine: Engine, annotate: Callable[[Catalog], Catalog] = lambda catalog: catalog
-    ) -> None:
+    def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.version = engine.version()
         self._structure = with_inferred_keys(engine.catalog())
         self.warnings: list[str] = []
         self._samples: dict[str, dict[str, Sample]] = {}
-        self.annotate(annotate)
+        self.annotate(lambda catalog: catalog)
 
     def annotate(self, annotate: Callable[[Catalog], Catalog]) -> None:
         """Replace the comments, as after an edit. What was read from the database is kept."""

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from itertools import groupby
 
+from sqlparley.database.structure import spelt
 from sqlparley.sql.catalog import Catalog, Column, ForeignKey, Table
 from sqlparley.sql.comments import with_comments
 
@@ -68,11 +69,7 @@ def _foreign_keys(
         parts = list(group)
         if parent := catalog.table(parent_name):
             targets = [part[3] for part in parts if part[3]] or primary_keys[parent.name]
-            own = _spelt(child, [part[2] for part in parts])
-            other = _spelt(parent, targets)
+            own = spelt(child, [part[2] for part in parts])
+            other = spelt(parent, targets)
             if len(own) == len(other) == len(parts):
                 yield ForeignKey(child.name, own, parent.name, other)
-
-
-def _spelt(table: Table, names: list[str]) -> tuple[str, ...]:
-    return tuple(column.name for column in map(table.column, names) if column)

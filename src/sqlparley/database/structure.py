@@ -42,8 +42,8 @@ def assemble(
             tables[schema, name] = table
     keys = []
     for child, child_columns, parent, parent_columns in references:
-        own = _spelt(tables.get(child), child_columns)
-        other = _spelt(tables.get(parent), parent_columns)
+        own = spelt(tables.get(child), child_columns)
+        other = spelt(tables.get(parent), parent_columns)
         if len(own) == len(other) == len(child_columns) > 0:
             keys.append(ForeignKey(tables[child].name, own, tables[parent].name, other))
     return Catalog(tuple(tables.values()), tuple(dict.fromkeys(keys)), dialect, tuple(warnings))
@@ -72,5 +72,6 @@ def definitions(catalog: Catalog) -> list[str]:
     return statements
 
 
-def _spelt(table: Table | None, names: Sequence[str]) -> tuple[str, ...]:
+def spelt(table: Table | None, names: Sequence[str]) -> tuple[str, ...]:
+    """As the table spells them, without those that it lacks."""
     return tuple(column.name for column in map(table.column, names) if column) if table else ()

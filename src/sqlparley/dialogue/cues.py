@@ -46,6 +46,10 @@ def topic_returned_to(question: str) -> str | None:
     return question if FROM_BEFORE.search(folded) else None
 
 
+def leans_on_earlier(question: str) -> bool:
+    return is_fragment(question) or topic_returned_to(question) is not None
+
+
 def is_fragment(question: str) -> bool:
     """Too short to stand alone, or worded as a change to something, or pointing at something."""
     folded = fold(question)

@@ -24,7 +24,7 @@ NOT_A_QUESTION = re.compile(r"```|</?\w+>|^[{\[]|^select\b.*\bfrom\b|^(sorry|i c
 def joined(thread: Sequence[str], question: str) -> str:
     """Without a model: the last question that stood alone, then the fragments that followed it."""
     questions = [*thread, question]
-    whole = (n for n, text in enumerate(questions) if not _leans(text))
+    whole = (n for n, text in enumerate(questions) if not cues.leans_on_earlier(text))
     opening, *rest = questions[max(whole, default=0) :]
     return "; ".join(clip(text, LONGEST_QUESTION) for text in (opening, *rest[-FOLLOW_UPS_JOINED:]))
 
@@ -41,7 +41,3 @@ def rewritten(model: Model, schema: str, previous: str, question: str) -> str | 
     if text[:1] == text[-1:] == '"':
         text = text[1:-1]
     return one_line(text) if len(words(text)) > 1 and len(text) <= LONGEST_REWRITE else None
-
-
-def _leans(question: str) -> bool:
-    return cues.is_fragment(question) or cues.topic_returned_to(question) is not None

@@ -58,7 +58,7 @@ def candidates(
 
 def _goes_on(before: PastTurn, turn: PastTurn) -> bool:
     shared = sace.overlap(before.probabilities, turn.probabilities)
-    if cues.is_fragment(turn.question) or cues.topic_returned_to(turn.question):
+    if cues.leans_on_earlier(turn.question):
         return shared is None or shared > FRAGMENT_OVERLAP
     return shared is not None and shared > SAME_TOPIC_OVERLAP
 

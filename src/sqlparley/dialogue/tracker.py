@@ -44,14 +44,10 @@ class _Asked:
 
 
 class Tracker:
-    """Holds only caches, so one can serve any number of conversations.
+    """Holds only caches, so one can serve any number of conversations."""
 
-    With `cumulative`, a question is compared with the earlier turns' self-contained forms rather
-    than with their own words.
-    """
-
-    def __init__(self, model: Model, *, sace: bool, gda: bool, cumulative: bool = False) -> None:
-        self._model, self._sace, self._gda, self._cumulative = model, sace, gda, cumulative
+    def __init__(self, model: Model, *, sace: bool, gda: bool) -> None:
+        self._model, self._sace, self._gda = model, sace, gda
         self._vectors = Vectors(model.embed)
         self._rewritten = lru_cache(REWRITES_KEPT)(partial(rewriting.rewritten, model))
 
@@ -97,7 +93,7 @@ class Tracker:
             scores = self._likeness(asked, topic)
             del scores[asked.latest]
             return [threads.end_of_topic(asked.history, _best(scores))]
-        if cues.is_fragment(asked.question) or cues.topic_returned_to(asked.question):
+        if cues.leans_on_earlier(asked.question):
             return [asked.latest]
 
         scores = self._likeness(asked, asked.question)
@@ -120,8 +116,7 @@ class Tracker:
         probabilities = asked.probabilities if self._sace else {}
         places = threads.candidates(asked.history, text, probabilities)
         turns = [asked.history[place] for place in places]
-        texts = [turn.self_contained if self._cumulative else turn.question for turn in turns]
-        cosines = self._vectors.cosines(text, texts)
+        cosines = self._vectors.cosines(text, [turn.question for turn in turns])
         return {
             place: sace.score(cosine, probabilities, turn.probabilities)
             for place, turn, cosine in zip(places, turns, cosines, strict=True)

@@ -1,6 +1,6 @@
 """The Hint Bank's contents, as plain values."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Literal
@@ -88,6 +88,14 @@ class Hint:
         """Those in use, the best first: by their statistics, then the most recent."""
         usable = (strategy for strategy in self.strategies if not strategy.retired)
         return sorted(usable, key=lambda s: (s.statistics.rank, s.learned_at), reverse=True)
+
+    def in_use(self) -> Strategy | None:
+        return next(iter(self.ranked()), None)
+
+    def without(self, strategy: Strategy) -> "Hint | None":
+        """None if that was its only one."""
+        rest = tuple(one for one in self.strategies if one.id != strategy.id)
+        return replace(self, strategies=rest) if rest else None
 
 
 def hint_id(kind: HintKind, key: str, dialect: str, database: str, user: str) -> str:

@@ -67,6 +67,10 @@ def cut(tree: exp.Expr, term: Term, catalog: Catalog) -> bool:
     return bool(found)
 
 
+def spells_out(tree: exp.Expr, term: Term, catalog: Catalog) -> bool:
+    return any(_occurrences(tree, _as_said(term), catalog))
+
+
 def holds(tree: exp.Expr, term: Term, catalog: Catalog) -> bool:
     return has_all(tree, _as_said(term), catalog)
 

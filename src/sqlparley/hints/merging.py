@@ -5,6 +5,7 @@ from dataclasses import astuple, dataclass, field, replace
 from datetime import UTC, datetime
 
 from sqlparley.hints.bank import (
+    SCOPES,
     Example,
     Hint,
     HintKind,
@@ -77,7 +78,7 @@ class Draft:
         kept = tuple(known.values())[-MOST_EXAMPLES:]
         merged = replace(old, means=new.means or old.means, examples=kept)
         rivals = [one for one in hint.strategies if one.id != new.id]
-        in_use = next(iter(hint.ranked()), None)
+        in_use = hint.in_use()
         if not in_use or in_use.id != new.id:
             # The counts came from labels that this lesson overrules.
             merged = replace(merged, learned_at=datetime.now(UTC), statistics=Statistics())
@@ -113,13 +114,9 @@ class Draft:
                 trigger, sql = hint.trigger if is_settled else shared[0], common
                 if (shelf.id_of("term", trigger), sql) != (hint.id, strategy.sql):
                     examples[:0] = strategy.examples
-                    self.drop(hint, strategy)
+                    self.changes[hint.id] = hint.without(strategy)
                 break
         self.add(shelf, "term", trigger, (diff.kind, sql, diff.reason), examples)
-
-    def drop(self, hint: Hint, strategy: Strategy) -> None:
-        rest = tuple(one for one in hint.strategies if one.id != strategy.id)
-        self.changes[hint.id] = replace(hint, strategies=rest) if rest else None
 
     def count(self, key: str, strategy: str, more: Statistics, *, afresh: bool = False) -> None:
         def counted(one: Strategy) -> Strategy:
@@ -141,12 +138,9 @@ class Draft:
         databases = {hint.database, *(other.database for other in self.stored.values())}
         shelves = [Shelf(hint.dialect, d, u) for d in databases for u in users if d or not u]
         for other in filter(None, (self.get(s.id_of(hint.kind, hint.trigger)) for s in shelves)):
-            rival = next(iter(other.ranked()), None)
+            rival = other.in_use()
             if other.id != hint.id and rival and rival.sql and rival.sql != strategy.sql:
-                wins = (bool(other.user), bool(other.database)) > (
-                    bool(hint.user),
-                    bool(hint.database),
-                )
+                wins = SCOPES.index(other.scope) > SCOPES.index(hint.scope)
                 fate = "still comes first for you" if wins else "still holds for others"
                 self.conflicts.append(
                     _conflict(other, rival, f"has {other.scope} scope and {fate}")

@@ -7,7 +7,7 @@ from functools import cache
 
 from sqlparley.client import Database
 from sqlparley.hints.bank import Hint, Statistics
-from sqlparley.hints.expansion import cut
+from sqlparley.hints.expansion import spells_out
 from sqlparley.hints.merging import Draft
 from sqlparley.hints.recall import Recall
 from sqlparley.hints.terms import as_terms
@@ -54,7 +54,7 @@ def _count(exercise: Exercise, bank: Mapping[str, Hint], counts: Counts) -> None
                 continue
             # If the right query spells the strategy out, a failure has some other cause.
             terms = as_terms(uses, catalog)
-            is_right = right and any(cut(right.copy(), term, catalog) for term in terms)
+            is_right = right and any(spells_out(right, term, catalog) for term in terms)
             for candidate, passes in exercise.attempt({**bank, hint.id: alone}).candidates:
                 is_cited = strategy.id in candidate.strategies
                 is_harm = is_cited and not (passes or is_right) and passes_unaided()

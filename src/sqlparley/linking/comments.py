@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
+from sqlparley.database.engine import file_stamp
 from sqlparley.database.snapshot import Snapshot
 from sqlparley.errors import ModelError
 from sqlparley.folders import cache_folder
@@ -19,8 +20,6 @@ from sqlparley.models.protocol import Model
 from sqlparley.sql.catalog import Catalog, Table
 from sqlparley.text import clip, visible
 
-MOST_DESCRIBED_AT_ONCE = 12
-
 
 class Comments:
     def __init__(self, identity: str) -> None:
@@ -31,11 +30,7 @@ class Comments:
 
     def version(self) -> Hashable:
         """Different whenever `apply` may give other comments."""
-        try:
-            status = self.path.stat()
-        except OSError:
-            return None, len(self._described)
-        return (status.st_ino, status.st_size, status.st_mtime_ns), len(self._described)
+        return file_stamp(self.path), len(self._described)
 
     def apply(self, catalog: Catalog) -> Catalog:
         """Raises UsageError if the user's file cannot be read."""
@@ -62,7 +57,7 @@ class Comments:
         name = file_stem(f"{model.traits.name}/{self._identity}")
         cache = cache_folder() / "comments" / f"{name}.json"
         self._described |= descriptions.read_cache(cache)
-        for table in [table for table in tables if self._is_due(table)][:MOST_DESCRIBED_AT_ONCE]:
+        for table in [table for table in tables if self._is_due(table)]:
             key = descriptions.structure_key(table)
             self._asked.add(key)
             try:

@@ -103,10 +103,9 @@ def _is_unknown(column: exp.Column, scopes: Scopes) -> bool:
     # Beyond SQLite a bare name may be a whole row, as in to_json(t), or a word such as `user`.
     if not column.table and scopes.dialect != "sqlite":
         names = {source.node.alias_or_name.lower() for source in scopes.visible(column)}
-        is_word = not column.this.args.get("quoted") and column.name.lower() in reserved(
-            scopes.dialect
-        )
-        if is_word or column.name.lower() in names:
+        name = column.name.lower()
+        is_word = not column.this.args.get("quoted") and name in reserved(scopes.dialect)
+        if is_word or name in names:
             return False
     # An unnamed source, such as joins in parentheses, may hide the table that is meant.
     if select is None or any(not source.alias for source in scopes.visible(column)):

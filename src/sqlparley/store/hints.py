@@ -13,6 +13,7 @@ from sqlparley.hints.bank import Hint, Version
 from sqlparley.store.columns import Moment, texts
 from sqlparley.store.hint_json import decode, encode
 from sqlparley.store.opening import Store
+from sqlparley.text import counted
 
 Edit = Callable[[Mapping[str, Hint]], Mapping[str, Hint | None]]
 
@@ -158,6 +159,6 @@ class HintStore:
 
 def _version(row: Any) -> Version:
     """A summary may quote a hint that the reader must not see, and is then left out."""
-    neutral = f"Changed {row.hints} shared hint{'s' * (row.hints != 1)}"
+    neutral = f"Changed {counted(row.hints, 'shared hint')}"
     author = row.author if row.here else ""
     return Version(row.number, row.made_at, author, row.summary if row.readable else neutral)

@@ -66,10 +66,11 @@ class Card:
     measure: str
 
     def summary(self, folder: Path) -> str:
-        (_, first), *_, (_, last) = self._means() * 2
+        means = [mean for _, mean in self._means()]
         return (
             f"Wrote {folder}, after {self._time()}.\n{self.method}\n"
-            f"The {self.measure} went from {first:.3f} to {last:.3f}.\n{self._use(folder)}"
+            f"The {self.measure} went from {means[0]:.3f} to {means[-1]:.3f}.\n"
+            f"{self._use(folder)}"
         )
 
     def write(self, folder: Path, write_weights: Callable[[Path], None]) -> None:

@@ -1,6 +1,5 @@
 """Dialogues with what their gold SQL uses: the linker's labels."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,8 +10,7 @@ from sqlglot import exp
 
 from sqlparley.database.opening import open_engine
 from sqlparley.database.snapshot import Snapshot
-from sqlparley.errors import UsageError
-from sqlparley.evaluation.datasets import Dialogue, find_database, read_dialogues
+from sqlparley.evaluation.datasets import Dialogue
 from sqlparley.linking.links import STAR
 from sqlparley.linking.sese.features import Candidate
 from sqlparley.linking.sese.scorer import ValueSource
@@ -22,7 +20,7 @@ from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.names import Proposal, used_schema
 from sqlparley.sql.scopes import Scopes
 from sqlparley.text import fold
-from sqlparley.training.workplace import read_workplace
+from sqlparley.training.input_files import read_inputs
 
 
 @dataclass(frozen=True)
@@ -73,31 +71,9 @@ def read_gold(sql: str, catalog: Catalog, *, short: bool = False) -> Gold | None
 
 def read_domains(paths: Sequence[Path], databases: Path | None) -> Iterator[Domain]:
     """From dialogue files, and from schema-and-conversation .txt files or folders of them."""
-    by_database: dict[str, list[Dialogue]] = defaultdict(list)
-    for path in _files(paths):
-        if path.suffix == ".txt":
-            with TemporaryDirectory() as folder:
-                database = Path(folder, "listed.sqlite")
-                yield _domain(database, read_workplace(path, database), everyday=True)
-        elif databases is None:
-            raise UsageError(f"{path} needs --databases, the folder that holds its databases.")
-        else:
-            for dialogue in read_dialogues(path):
-                by_database[dialogue.db_id].append(dialogue)
-    found = {name: databases and find_database(databases, name) for name in by_database}
-    if found and not any(found.values()):
-        raise UsageError(f"{databases} has none of the databases, such as {next(iter(found))!r}.")
-    for name, file in found.items():
-        if file:
-            yield _domain(file, by_database[name], everyday=False)
-
-
-def _files(paths: Sequence[Path]) -> Iterator[Path]:
-    for path in paths:
-        files = sorted(path.glob("*.txt")) if path.is_dir() else [path]
-        if not files:
-            raise UsageError(f"The folder {path} holds no .txt file.")
-        yield from files
+    with TemporaryDirectory() as scratch:
+        for database, dialogues, workplace in read_inputs(paths, databases, Path(scratch)):
+            yield _domain(database, dialogues, everyday=workplace is not None)
 
 
 def _domain(database: Path, dialogues: list[Dialogue], *, everyday: bool) -> Domain:

@@ -86,9 +86,8 @@ class Policy:
         ]
         wanted, rows = torch.unique(self.tensor(places), return_inverse=True)
         with self.autocast():
-            logits = self.model(**self.inputs(pack), use_cache=False, logits_to_keep=wanted).logits[
-                0
-            ]
+            output = self.model(**self.inputs(pack), use_cache=False, logits_to_keep=wanted)
+        logits = output.logits[0]
         if len(logits) > len(wanted):  # the model ignores logits_to_keep
             logits = logits[wanted]
         labels = self.tensor([token for s in members for token in s.tokens[s.given :].tolist()])

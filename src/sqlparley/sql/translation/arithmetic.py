@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from sqlparley.sql.translation.conversions import (
+    as_bigint,
     as_float,
     as_integer,
     as_number,
@@ -22,9 +23,9 @@ def arithmetic(node: exp.Binary, target: Target) -> exp.Expr:
     kinds = convert([node.this, node.expression], as_number, target)
     if isinstance(node, exp.Sub):
         sides = (node.this, node.expression)
-        convert((side for side in sides if kind_of(side) is Kind.UNSIGNED), _widened, target)
+        convert((side for side in sides if kind_of(side) is Kind.UNSIGNED), as_bigint, target)
     elif isinstance(node, exp.Mul) and _may_overflow(node, kinds, target):
-        convert([node.this], _widened, target)
+        convert([node.this], as_bigint, target)
     return typed(node, widest(map(kind_of, (node.this, node.expression))))
 
 
@@ -146,10 +147,6 @@ def _may_overflow(node: exp.Mul, kinds: list[Kind], target: Target) -> bool:
         return False
     factors = list(node.flatten())
     return not all(factor.is_int for factor in factors) or sum(len(f.name) for f in factors) > 9
-
-
-def _widened(node: exp.Expr, target: Target) -> exp.Expr:
-    return target.phrase(Kind.INTEGER, "cast({0} as bigint)", node, mysql="cast({0} as signed)")
 
 
 def _nonzero(divisor: exp.Expr, target: Target) -> exp.Expr:

@@ -64,7 +64,7 @@ def as_number(node: exp.Expr, target: Target) -> exp.Expr:
             mysql="cast({0} as double)",
         )
     if kind is Kind.DIGITS:
-        return _cast_to_integer(node, target)
+        return as_bigint(node, target)
     if kind is Kind.BOOL:
         return target.phrase(Kind.SMALL, "cast({0} as int)", node, mysql="{0:operand}")
     if kind in MOMENTS:
@@ -90,7 +90,7 @@ def as_integer(node: exp.Expr, target: Target) -> exp.Expr:
     if kind_of(value) in INTEGERS:
         return value
     cut = target.phrase(Kind.WHOLE, "trunc({0})", value, mysql="truncate({0}, 0)")
-    return _cast_to_integer(cut, target)
+    return as_bigint(cut, target)
 
 
 def as_float(node: exp.Expr, target: Target) -> exp.Expr:
@@ -142,5 +142,5 @@ def unify(nodes: Iterable[exp.Expr | None], target: Target) -> Kind:
     return Kind.TEXT
 
 
-def _cast_to_integer(node: exp.Expr, target: Target) -> exp.Expr:
+def as_bigint(node: exp.Expr, target: Target) -> exp.Expr:
     return target.phrase(Kind.INTEGER, "cast({0} as bigint)", node, mysql="cast({0} as signed)")

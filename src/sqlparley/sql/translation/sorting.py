@@ -77,9 +77,8 @@ def drop_needless_null_order(select: exp.Select, target: Target) -> None:
 
 
 def is_sort_key(column: exp.Column, select: exp.Select) -> bool:
-    return isinstance(column.parent, exp.Ordered) and column.parent.parent is select.args.get(
-        "order"
-    )
+    key = column.parent
+    return isinstance(key, exp.Ordered) and key.parent is select.args.get("order")
 
 
 def has_hidden_order(select: exp.Select, target: Target) -> bool:

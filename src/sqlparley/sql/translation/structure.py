@@ -7,10 +7,7 @@ from sqlglot import exp
 from sqlparley.sql.origins import arms, exact
 from sqlparley.sql.scopes import output_aliases, own_columns
 from sqlparley.sql.stored_names import label
-from sqlparley.sql.translation.grouping import (
-    aggregates,
-    is_grouped,
-)
+from sqlparley.sql.translation.grouping import aggregates, is_grouped
 from sqlparley.sql.translation.kinds import Kind
 from sqlparley.sql.translation.sorting import has_hidden_order, is_sort_key
 from sqlparley.sql.translation.target import Target, put

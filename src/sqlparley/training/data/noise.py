@@ -31,13 +31,17 @@ def typed(question: str, sql: str, random: Random) -> str:
     elif roll < LOWER_CASE + TIDY and question[:1].islower():
         mark = "?" if ASKS.match(question) and question[-1].isalnum() else ""
         question = question[0].upper() + question[1:] + mark
-    quoted = set(words(" ".join(sql.split("'")[1::2])))
+    quoted = _quoted_words(sql)
     spots = [word.start() for word in LONG_WORD.finditer(question) if word[0] not in quoted]
     if spots and random.random() < SLIP:
         at = random.choice(spots) + random.randint(1, 3)
         slip = random.choice((question[at + 1] + question[at], question[at + 1]))
         question = question[:at] + slip + question[at + 2 :]
     return question
+
+
+def _quoted_words(sql: str) -> set[str]:
+    return set(words(" ".join(sql.split("'")[1::2])))
 
 
 class NoisyFinder(Finder):
@@ -93,7 +97,7 @@ class NoisyFinder(Finder):
             for column in table.columns
             if table.name in kept and LABEL.search(column.name)
         ]
-        taken = GRAMMAR_WORDS.union(words(" ".join(sql.split("'")[1::2])))
+        taken = GRAMMAR_WORDS | _quoted_words(sql)
         idle = [w for w in words(question) if w not in taken and w.isalpha() and len(w) > 3]
         decoys = []
         if labels and idle and self._chance(IDLE_VALUE):

@@ -136,7 +136,7 @@ class _Author:
         )
         may_be_empty = any(test.may_find_nothing for test in query.filters)
         is_idle = query.groups and not query.limit and not query.frame and len(trial.rows) < 2
-        if (trial.found_nothing or is_idle) and not (may_be_empty and scene.chance(0.3)):
+        if (trial.is_blank or is_idle) and not (may_be_empty and scene.chance(0.3)):
             raise NoFitError
         self._asked.add((before, text))
         written = trial.written if trial.written != trial.sql else None

@@ -33,7 +33,8 @@ class Trial:
     rows: list[tuple[Any, ...]]
 
     @property
-    def found_nothing(self) -> bool:
+    def is_blank(self) -> bool:
+        """Nothing but zeros and NULLs, in however many rows."""
         return all(cell in (None, 0) for row in self.rows for cell in row)
 
 
