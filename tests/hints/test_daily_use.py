@@ -22,6 +22,28 @@ def test_a_general_model_is_shown_the_strategy_and_held_to_it(shop):
     assert (answer.sql, answer.confirmed, len(answer.hints)) == (BIG, True, 1)
 
 
+def test_a_syntax_hint_in_words_reaches_a_general_model(shop):
+    db, model = scripted(shop, confirm(ALL))
+    db.hints.import_('[[hint]]\nsyntax = "top 5"\nmeans = "Use LIMIT."')
+    db.ask("how many orders")
+    assert "- top 5: Use LIMIT." in prompt(model, 0)
+
+
+def test_a_question_with_advice_alone_has_no_query_to_run(shop):
+    db, _ = scripted(shop, confirm(ALL))
+    db.hints.import_('[[hint]]\nquestion = "how many orders"\nmeans = "All of them."')
+    answer = db.ask("how many orders")
+    assert (answer.sql, answer.warnings) == (ALL, [])
+
+
+def test_a_number_too_long_for_a_float_is_no_year_or_month(shop):
+    db, _ = scripted(shop, confirm(ALL))
+    huge = "9" * 400
+    sql = f"{ALL} where ordered_on > '2024-03-05' and total < {huge}"
+    for question in (f"how many late orders under {huge}", "how many late orders"):
+        assert db.teach(question=question, sql=sql).version
+
+
 def test_an_answer_without_the_strategy_says_so(shop):
     db, _ = scripted(shop, confirm(ALL))
     db.teach(term="big order", sql="total > 250")

@@ -30,6 +30,27 @@ def test_only_a_faithful_reading_is_kept(shop, term, means, reply, sql):
     assert ("worked out from your words" if sql else "It has no SQL") in taught.message
 
 
+@pytest.mark.parametrize(
+    ("means", "start"),
+    [
+        ("the 12 months from July", "07-01"),
+        ("12 months that start on the 6th of April", "04-06"),
+        ("52 weeks, starting October 15th", "10-15"),
+        ("starts in February, as in February 2024", "02-01"),
+        ("refers to the year from 1 July to 30 June", "07-01"),
+        ("starts on 1 APR\u0130L", None),
+        ("starts on 31 June", None),
+        ("the year ending 30 June", None),
+        ("the 12 months to March", None),
+    ],
+)
+def test_a_year_starts_on_the_day_beside_its_month_and_never_on_its_last(shop, means, start):
+    db, _ = scripted(shop, "refuse", traits=COMPACT)
+    sql = db.teach(term="fiscal year", means=means).hints[0].strategies[0].sql
+    period = f"orders.ordered_on >= '{{year-1}}-{start}' and orders.ordered_on < '{{year}}-{start}'"
+    assert sql == (period if start else "")
+
+
 @pytest.mark.real_model
 def test_the_embedded_model_uses_what_it_was_taught_on_new_questions(shop):
     def command(*arguments, stdin=""):

@@ -67,6 +67,7 @@ def test_only_what_this_user_accepted_or_taught(shop, tmp_path):
     theirs.ask("how many customers")
     theirs.accept()
     db.teach(question="the dearest price", sql="select max(price) from products")
+    db.hints.import_('[[hint]]\nquestion = "the best city"\nmeans = "Advice has no query."')
 
     run("--accepted", shop, "--user", "ann", "--out", tmp_path / "out.jsonl")
     prompts = {

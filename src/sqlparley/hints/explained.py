@@ -120,7 +120,7 @@ class Said:
         """The number of a month, a weekday or an hour that was said by name."""
         test = literal.find_ancestor(exp.Predicate)
         formats = {node.text("format") for node in test.find_all(exp.TimeToStr)} if test else set()
-        number = int(float(literal.name.replace(",", "")))
+        number = float(literal.name.replace(",", "")) // 1
         return (
             ("%m" in formats and (number in self._months or bool(self._stems & SEASONS)))
             or ("%w" in formats and bool(self._stems & WEEKDAYS))
@@ -128,7 +128,7 @@ class Said:
         )
 
     def _says_date(self, year: int, month: int, day: int) -> bool:
-        years = {int(n) for n in self._typed} | {2000 + int(n) for n in self._typed if n < 100}
+        years = {n // 1 for n in self._typed} | {2000 + n // 1 for n in self._typed if n < 100}
         if self._stems & RELATIVE_TIME and abs(year - date.today().year) <= 1:
             return True
         if (month, day) in ((0, 0), (1, 1), (12, 31)):

@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from sqlparley.database.snapshot import Snapshot
 from sqlparley.hints.explained import NUMBER, Said
+from sqlparley.hints.periods import LEAP_YEAR
 from sqlparley.hints.triggers import Triggers
 from sqlparley.sql.spelling import literal, qualified
 from sqlparley.text import one_line
@@ -16,7 +17,8 @@ from sqlparley.vocabulary import stems
 Value = tuple[str, str, str]
 """A table, a column, and a value of it that the definition names."""
 
-MONTH = re.compile(rf"\b({'|'.join(calendar.month_name[1:])})\b", re.IGNORECASE)
+MONTH_NUMBERS = {name.lower(): number for number, name in enumerate(calendar.month_name) if number}
+MONTH = re.compile(rf"\b((?a:{'|'.join(MONTH_NUMBERS)}))\b", re.IGNORECASE)
 DAY = re.compile(
     rf"(?:\b(\d\d?)(?:st|nd|rd|th)? )?{MONTH.pattern}(?: (\d\d?),)? (\d{{4}})\b", re.IGNORECASE
 )
@@ -30,6 +32,13 @@ DENIAL = re.compile(
 )
 RANGE = re.compile(r"\b(to|through|thru|until|between)\b|[-\u2013]", re.IGNORECASE)
 NAMED_BY_START = re.compile(r"named[^.;:]*\b(start|begin)", re.IGNORECASE)
+ENDS_IN_FIRST_CLAUSE = re.compile(r"[^.;:]*\bends (on|in) \w")
+# For the text before a month's name, and after it.
+LAST_MONTH = re.compile(
+    r"\b(end(s|ing|ed)?|to|through|until)( (on|in|at|of|the|[0-9]\w*))* $", re.IGNORECASE
+)
+DAY_BEFORE = re.compile(r"\b([0-9]{1,2})(?:st|nd|rd|th|\.)?[ -](?:day )?(?:of )?$")
+DAY_AFTER = re.compile(r",? (?:on )?(?:the )?([0-9]{1,2})(?:st|nd|rd|th)?\b")
 
 
 def body(term: str, means: str) -> str:
@@ -45,7 +54,7 @@ def body(term: str, means: str) -> str:
 
 def _iso_date(found: re.Match[str]) -> str:
     day = int(found[1] or found[3] or 1)
-    return f"{found[4]}-{[*calendar.month_name].index(found[2].title()):02}-{day:02}"
+    return f"{found[4]}-{MONTH_NUMBERS[found[2].lower()]:02}-{day:02}"
 
 
 def keeps_units(test: exp.Expr, text: str) -> bool:
@@ -62,9 +71,9 @@ def keeps_units(test: exp.Expr, text: str) -> bool:
 def in_code(term: str, means: str, values: Sequence[Value], snapshot: Snapshot) -> str | None:
     """A list of stored values, some months of any year, or a year that starts in another month."""
     text = body(term, means)
-    months = [[*calendar.month_name].index(name.title()) for name in MONTH.findall(text)]
+    months = [MONTH_NUMBERS[name.lower()] for name in MONTH.findall(text)]
     if stems(term)[-1:] == ["year"] and (first := MONTH.search(means)):
-        return _year([*calendar.month_name].index(first[0].title()), means, snapshot)
+        return _year(first, means, snapshot)
     if NUMBER.search(text) or DENIAL.search(text):
         return None
     if len(months) > 1 and (date := _date_column(means, snapshot)):
@@ -85,13 +94,17 @@ def _list(values: Sequence[Value], text: str) -> str | None:
     return f"{qualified(*fitting[0])} in ({', '.join(map(literal, columns[fitting[0]]))})"
 
 
-def _year(month: int, means: str, snapshot: Snapshot) -> str | None:
-    day = re.search(r"\b([0-9]{1,2})(?:st|nd|rd|th)?\b", means)
-    if not (date := _date_column(means, snapshot)) or re.search(
-        r"^[^.;:]*\bends (on|in) \w", means
-    ):
+def _year(month: re.Match[str], means: str, snapshot: Snapshot) -> str | None:
+    """`month` is the first that the definition names, and must be the year's first."""
+    before, number = means[: month.start()], MONTH_NUMBERS[month[0].lower()]
+    if LAST_MONTH.search(before) or ENDS_IN_FIRST_CLAUSE.match(means):
         return None
-    start = f"{month:02}-{int(day[1]) if day else 1:02}"
+    beside = DAY_BEFORE.search(before) or DAY_AFTER.match(means, month.end())
+    day = int(beside[1]) if beside else 1
+    _, length = calendar.monthrange(LEAP_YEAR, number)
+    if not 1 <= day <= length or not (date := _date_column(means, snapshot)):
+        return None
+    start = f"{number:02}-{day:02}"
     early, late = ("year", "year+1") if NAMED_BY_START.search(means) else ("year-1", "year")
     return f"{date} >= '{{{early}}}-{start}' and {date} < '{{{late}}}-{start}'"
 
@@ -104,5 +117,6 @@ def _date_column(means: str, snapshot: Snapshot) -> str | None:
         is_named = said.names(table.stored_name)
         for name in (name for name, kind in kinds.items() if kind == "date"):
             dates.append(((is_named, said.names(name), "real" in kinds.values()), table.name, name))
-    best = [(table, name) for rank, table, name in dates if rank == max(dates)[0]]
+    highest = max((rank for rank, _, _ in dates), default=None)
+    best = [(table, name) for rank, table, name in dates if rank == highest]
     return qualified(*best[0]) if len(best) == 1 else None

@@ -40,7 +40,7 @@ class Plan:
 def describe(hint: Hint, strategy: Strategy) -> str:
     if hint.kind == "question":
         return f"the query taught for: {clip(hint.trigger, 200)}"
-    if hint.kind == "syntax":
+    if hint.kind == "syntax" and strategy.sql:
         return f"{hint.trigger} is written {strategy.sql}"
     return f"{hint.trigger}: {clip(strategy.sql or strategy.means, 400)}"
 
@@ -81,21 +81,18 @@ class Recall:
         key, plan = trigger_key("question", question), self.plan(question, catalog)
         own = _choose(self._by_key.get(("question", key), []), catalog, plan)
         warnings += plan.withheld
-        found = [(own, own.strategy.sql)] if own else []
+        found = [(own, own.strategy.sql)] if own and own.strategy.sql else []
         for use in plan.uses:
             examples = reversed(use.strategy.examples)
             found += [(use, e.sql) for e in examples if trigger_key("question", e.question) == key]
-        strongest = max(map(_authority, plan.uses), default=(0, 0.0))
-        if (
-            found
-            and _authority((best := max(found, key=lambda f: _authority(f[0])))[0]) >= strongest
-        ):
+        best = max(found, key=lambda pair: _authority(pair[0]), default=None)
+        if best and all(_authority(best[0]) >= _authority(use) for use in plan.uses):
             return best
         return None
 
     def syntax(self, dialect: str) -> list[Use]:
         hints = (hint for hint in self._by_key.get(("syntax", ""), ()) if hint.dialect == dialect)
-        return [Use(hint, ranked[0]) for hint in hints if (ranked := hint.ranked())]
+        return [Use(hint, best) for hint in hints if (best := hint.in_use())]
 
 
 def _authority(use: Use) -> tuple[int, float]:
@@ -105,9 +102,9 @@ def _authority(use: Use) -> tuple[int, float]:
 def _choose(hints: list[Hint], catalog: Catalog, plan: Plan) -> Use | None:
     """When the best reading is withheld, a rival does not stand in: it means something else."""
     for hint in hints:
-        if ranked := hint.ranked():
-            if not (reason := fragments.problem(ranked[0], hint, catalog)):
-                return Use(hint, ranked[0])
+        if best := hint.in_use():
+            if not (reason := fragments.problem(best, hint, catalog)):
+                return Use(hint, best)
             if hint.database:  # a general hint is not expected to fit every database
                 trigger = clip(hint.trigger, 80)
                 plan.withheld.append(f'The hint for "{trigger}" is withheld: {reason}.')

@@ -1,6 +1,5 @@
 """Where questions and their right queries come from."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,11 +8,11 @@ from typing import Literal
 from sqlparley.database.engine import Engine
 from sqlparley.database.opening import open_engine
 from sqlparley.dialogue import threads
-from sqlparley.errors import UsageError
-from sqlparley.evaluation.datasets import find_database, read_dialogues
+from sqlparley.evaluation.datasets import Turn
 from sqlparley.hints.bank import Hint
 from sqlparley.store.location import store_may_exist
-from sqlparley.training.workplace import HouseTerm, read_terms, read_workplace
+from sqlparley.training.input_files import read_inputs
+from sqlparley.training.workplace import HouseTerm, read_terms
 
 Kind = Literal["workplace", "dialogues", "generated", "accepted"]
 
@@ -53,30 +52,14 @@ class Source:
 
 def read_files(paths: Sequence[Path], databases: Path | None, scratch: Path) -> Iterator[Source]:
     """The databases of workplace files are made in `scratch`."""
-    talks: dict[str, list[Talk]] = defaultdict(list)
-    for number, path in enumerate(list_files(paths)):
-        if path.suffix == ".txt":
-            yield _workplace(path, scratch / f"{number}.sqlite")
-        elif databases is None:
-            raise UsageError(f"{path} needs --databases, the folder that holds its databases.")
+    for database, dialogues, workplace in read_inputs(paths, databases, scratch):
+        name, engine = dialogues[0].db_id, open_engine(database)
+        if workplace:
+            talks = [tuple(map(_with_its_term, dialogue.turns)) for dialogue in dialogues]
+            yield Source(name, "workplace", engine, talks, read_terms(workplace))
         else:
-            for dialogue in read_dialogues(path):
-                turns = (GoldTurn(t.question, t.sql, t.evidence) for t in dialogue.turns)
-                talks[dialogue.db_id].append(tuple(turns))
-    found = {name: databases and find_database(databases, name) for name in talks}
-    if found and not any(found.values()):
-        raise UsageError(f"{databases} has none of the databases, such as {next(iter(found))!r}.")
-    for name, file in found.items():
-        if file:
-            yield Source(name, "dialogues", open_engine(file), talks[name])
-
-
-def list_files(paths: Sequence[Path]) -> Iterator[Path]:
-    for path in paths:
-        files = sorted(path.glob("*.txt")) if path.is_dir() else [path]
-        if not files:
-            raise UsageError(f"The folder {path} holds no .txt file.")
-        yield from files
+            talks = [tuple(map(_with_its_evidence, dialogue.turns)) for dialogue in dialogues]
+            yield Source(name, "dialogues", engine, talks)
 
 
 def read_accepted(name: str, engine: Engine, user: str | None) -> Source:
@@ -104,16 +87,17 @@ def read_accepted(name: str, engine: Engine, user: str | None) -> Source:
 
 def _taught(hints: Mapping[str, Hint]) -> Iterator[GoldTurn]:
     for hint in hints.values():
-        for best in hint.ranked()[:1]:
-            if hint.kind == "question":
+        if best := hint.in_use():
+            if hint.kind == "question" and best.sql:
                 yield GoldTurn(hint.trigger, best.sql)
             elif hint.kind == "term":
                 yield from (GoldTurn(example.question, example.sql) for example in best.examples)
 
 
-def _workplace(path: Path, database: Path) -> Source:
-    talks = [
-        tuple(GoldTurn(t.question, t.sql, term=t.evidence.partition(": ")[0]) for t in d.turns)
-        for d in read_workplace(path, database)
-    ]
-    return Source(path.stem, "workplace", open_engine(database), talks, read_terms(path))
+def _with_its_term(turn: Turn) -> GoldTurn:
+    """A workplace turn's evidence is its term, then the term's meaning."""
+    return GoldTurn(turn.question, turn.sql, term=turn.evidence.partition(": ")[0])
+
+
+def _with_its_evidence(turn: Turn) -> GoldTurn:
+    return GoldTurn(turn.question, turn.sql, turn.evidence)
