@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from sqlparley.errors import DatabaseError, ModelError, SqlparleyError, UsageError
 
 if TYPE_CHECKING:
-    from sqlparley.answer import Answer
+    from sqlparley.answer import Answer, Rival
     from sqlparley.client import Conversation, Database, connect
     from sqlparley.models.protocol import Message, Model, Reply, Request, Traits
     from sqlparley.models.scripted import ScriptedModel
@@ -22,6 +22,7 @@ __all__ = [
     "ModelError",
     "Reply",
     "Request",
+    "Rival",
     "ScriptedModel",
     "SqlparleyError",
     "Taught",
@@ -32,9 +33,9 @@ __all__ = [
 
 # Imported on first use, so that `sqlparley --help` loads neither a parser nor a model library.
 _HOMES = {
-    "Answer": "answer",
     "Taught": "teacher",
     "ScriptedModel": "models.scripted",
+    **dict.fromkeys(("Answer", "Rival"), "answer"),
     **dict.fromkeys(("Conversation", "Database", "connect"), "client"),
     **dict.fromkeys(("Message", "Model", "Reply", "Request", "Traits"), "models.protocol"),
 }

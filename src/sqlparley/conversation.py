@@ -77,11 +77,14 @@ class Conversation:
         self._memory.conversations.accept(self.name, place)
         return taught
 
-    def correct(self, sql: str, *, turn: int = -1, scope: Scope | None = None) -> Answer:
+    def correct(
+        self, sql: str, *, turn: int = -1, scope: Scope | None = None, learn: bool = True
+    ) -> Answer:
         """Run the right query for the last question, go on from it, and learn from it.
 
         The message says what was learned, and the warnings what that contradicts. If the query
-        does not run, nothing changes.
+        does not run, nothing changes. Take an answer's rival without `learn`: choosing between
+        two guesses does not say what a word means.
         """
         declined = self._declined if turn == -1 else None
         history = self.history() + ([declined] if declined else [])
@@ -90,9 +93,15 @@ class Conversation:
         if answer.outcome != "answered":
             return answer
         sql = sql.strip()
-        wrong = history[place].sql if history[place].sql != sql else None
-        example = Example(self._whole(history, place, sql), sql, wrong or "")
-        taught = self._memory.learn(example, "corrected", scope, counts=bool(wrong))
+        if learn:
+            wrong = history[place].sql if history[place].sql != sql else None
+            example = Example(self._whole(history, place, sql), sql, wrong or "")
+            taught = self._memory.learn(example, "corrected", scope, counts=bool(wrong))
+            answer = replace(
+                answer,
+                message=" ".join(filter(None, (answer.message, taught.message))),
+                warnings=[*taught.conflicts, *answer.warnings],
+            )
         if declined:
             self._append(declined)
             self._declined = None
@@ -100,12 +109,7 @@ class Conversation:
             self._memory.conversations.accept(self.name, place, sql)
         else:
             self._unsaved[place] = replace(history[place], sql=sql, written=None, accepted=True)
-        return replace(
-            answer,
-            message=" ".join(filter(None, (answer.message, taught.message))),
-            warnings=[*taught.conflicts, *answer.warnings],
-            turn=place,
-        )
+        return replace(answer, turn=place)
 
     def turns(self) -> list[tuple[str, str | None]]:
         """Each question so far, with its query if one ran."""

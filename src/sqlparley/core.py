@@ -1,22 +1,26 @@
 """What everyone who uses one open database shares: its engine, its model and their caches."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from threading import RLock
 from typing import TYPE_CHECKING
 
+from sqlglot import exp
+
 from sqlparley.agent.answering import result_message
 from sqlparley.answer import Answer, Outcome, Usage
 from sqlparley.database.engine import Engine, Limits
 from sqlparley.database.remarks import remarks
-from sqlparley.errors import QueryError, UnreadableQueryError, UnsafeQueryError
+from sqlparley.errors import DatabaseError, QueryError, UnreadableQueryError, UnsafeQueryError
 from sqlparley.models.protocol import Model
 from sqlparley.settings import Settings
 from sqlparley.sql import guard
+from sqlparley.sql.account import account
 from sqlparley.sql.catalog import Catalog
+from sqlparley.sql.inferred_keys import with_inferred_keys
 
 if TYPE_CHECKING:
     from sqlparley.finder import Finder
@@ -36,6 +40,7 @@ class Core:
         """Held by whoever uses the finder or the pipeline."""
         self.background = ThreadPoolExecutor(1)
         self._make_model, self._reading = make_model, RLock()
+        self._structure: tuple[Hashable, Catalog] | None = None
 
     def close(self) -> None:
         waiting, self.background = self.background, ThreadPoolExecutor(1)
@@ -64,10 +69,21 @@ class Core:
             rows=[list(row) for row in result.rows],
             truncated=result.truncated,
             confirmed=True,
+            account=self._account(tree),
             message=result_message(result),
             warnings=remarks(self.engine, tree),
             usage=Usage(seconds=time.perf_counter() - started),
         )
+
+    def _account(self, tree: exp.Expr) -> str:
+        """Not from `catalog`, which loads the linker and fails on a faulty comment file."""
+        try:
+            version, known = self.engine.version(), self._structure
+            if not known or known[0] != version:
+                known = self._structure = version, with_inferred_keys(self.engine.catalog())
+        except (DatabaseError, QueryError):
+            return ""  # the rows are still good
+        return account(tree, known[1])
 
     def catalog(self) -> Catalog:
         """With inferred keys and the comment file. It does not wait for a turn under way."""

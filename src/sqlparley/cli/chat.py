@@ -26,6 +26,7 @@ COMMANDS = {
     "/why": "show how the last answer was found",
     "/all": "show all the rows of the last answer",
     "/accept": "mark the last answer as right, learn from it, and keep this conversation",
+    "/rival": "take the other reading that was offered with a doubtful answer",
     "/correct": "/correct SELECT ... gives the right query for the last question, to learn from",
     "/teach": "/teach TERM = SQL, or /teach TERM = its meaning in words",
     "/hints": "list what has been learned",
@@ -38,7 +39,7 @@ COMMANDS = {
 
 class Chat:
     def __init__(self, database: Database, name: str | None) -> None:
-        self._database, self._terminal = database, Terminal()
+        self._database, self._terminal = database, Terminal("/rival")
         self._talk = database.conversation(name)
         self._last: Answer | None = None
 
@@ -91,13 +92,15 @@ class Chat:
             terminal.show(last, with_sql=False)
         elif command in ("/sql", "/why", "/all"):
             terminal.note("There is nothing to show yet.")
-        elif command == "/accept" and last and not last.candidates:
+        elif command == "/accept" and last and not last.candidates and last.turn is None:
             terminal.note("Only the answer to a question can be accepted, straight after it.")
         elif command == "/accept":
             taught = self._talk.accept()
             terminal.note(f"Accepted the answer to: {self._talk.turns()[-1][0]}")
             terminal.note(f"The conversation is kept as {self._talk.name}.")
             terminal.taught(taught)
+        elif command == "/rival":
+            self._take_rival()
         elif command in ("/correct", "/teach", "/hints"):
             self._learn(command, "".join(rest))
         elif command == "/new":
@@ -111,6 +114,13 @@ class Chat:
                 terminal.line(f"{name:10}{meaning}")
         else:
             terminal.note(f"There is no command {first}. Type /help.")
+
+    def _take_rival(self) -> None:
+        if self._last and self._last.rival:
+            self._last = self._talk.correct(self._last.rival.sql, learn=False)
+            self._terminal.show(self._last, most_rows=ROWS_SHOWN)
+        else:
+            self._terminal.note("The last answer came with no other reading.")
 
     def _learn(self, command: str, text: str) -> None:
         terminal, (term, sign, meaning) = self._terminal, text.partition("=")

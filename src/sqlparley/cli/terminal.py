@@ -24,7 +24,9 @@ LONGEST_SQL = 10_000
 
 
 class Terminal:
-    def __init__(self) -> None:
+    def __init__(self, rival_command: str = "") -> None:
+        """With no command that takes a rival reading, its SQL is shown."""
+        self._rival_command = rival_command
         self._out = Console(width=None if sys.stdout.isatty() else PIPE_WIDTH)
         self._err = Console(stderr=True)
         self._warned: set[str] = set()
@@ -71,6 +73,9 @@ class Terminal:
             self.trace(answer.trace)
         if answer.sql and with_sql:
             self.sql(answer.sql, console)
+        if answer.account and (with_sql or instead_of_table is None):
+            beside_sql = console if with_sql else self._err
+            beside_sql.print(Text(visible(answer.account), "italic"), soft_wrap=True)
         if answered and instead_of_table is not None:
             self.data(instead_of_table)
         elif answered:
@@ -85,6 +90,25 @@ class Terminal:
         if answer.message:
             style = "red" if answer.outcome == "failed" else "" if answer.confirmed else "yellow"
             console.print(Text(visible(answer.message), style), soft_wrap=True)
+        self._confidence(answer, console)
+
+    def _confidence(self, answer: Answer, console: Console) -> None:
+        """Last, where a long table cannot push it off the screen."""
+
+        def say(text: str, style: str) -> None:
+            console.print(Text(visible(text), style), soft_wrap=True)
+
+        if answer.confident:
+            say("✓ Probably right", "dim")
+        elif answer.confident is False:
+            chance = f"about {answer.confidence:.0%} likely to be right"
+            say(f"sqlparley is not sure of this answer: {chance}.", "bold yellow")
+        if answer.rival:
+            say(f"You may have meant: {answer.rival.account}", "yellow")
+            if self._rival_command:
+                say(f"Type {self._rival_command} to take that instead.", "yellow")
+            else:
+                self.sql(answer.rival.sql, console, "  ")
 
     def taught(self, taught: "Taught") -> None:
         if taught.message:

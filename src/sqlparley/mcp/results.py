@@ -1,10 +1,10 @@
 """Results that JSON can hold, and that leave room in an assistant's context."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlparley.answer import Answer, cell_text, plain
+from sqlparley.answer import Answer, Rival, cell_text, plain
 from sqlparley.errors import QueryError
 from sqlparley.text import clip, counted
 
@@ -20,7 +20,8 @@ CLIPPED = "… [clipped]"
 @dataclass(frozen=True)
 class Rows:
     """Each row lists its values in the order of `columns`. What a JSON number cannot hold exactly
-    is a string. `truncated` means that the query has more rows. `hints` are those it follows."""
+    is a string. `truncated` means that the query has more rows. `hints` are those it follows.
+    `account` says in plain English what it does."""
 
     columns: list[str]
     rows: list[list[Any]]
@@ -28,13 +29,20 @@ class Rows:
     message: str
     warnings: list[str]
     hints: list[str]
+    account: str
 
 
 @dataclass(frozen=True)
 class Reply(Rows):
-    """Rows, and the query behind them. If `sql` is null, `message` is a question for the user."""
+    """Rows, and the query behind them. If `sql` is null, `message` is a question for the user.
+
+    `confidence` is the estimated chance that the answer is right. If `confident` is false, tell the
+    user so. `rival` is another reading of the question, whose `sql` you can `run`."""
 
     sql: str | None
+    confidence: float | None
+    confident: bool | None
+    rival: Rival | None
 
 
 @dataclass(frozen=True)
@@ -67,7 +75,22 @@ def as_rows(answer: Answer, most: int) -> Rows:
     if is_cut:
         total = ("more than " if answer.truncated else "") + counted(len(answer.rows), "row")
         message = f"Truncated: {len(rows):,} of {total} are shown. Aggregate or filter in SQL."
-    return Rows(columns, rows, is_cut or answer.truncated, message, warnings, answer.hints)
+    truncated = is_cut or answer.truncated
+    return Rows(columns, rows, truncated, message, warnings, answer.hints, answer.account)
+
+
+def as_reply(answer: Answer, most: int) -> Reply:
+    rows = as_rows(answer, most)
+    if answer.confident is False:
+        doubt = f"Not sure of this answer: about {answer.confidence:.0%} likely to be right."
+        rows = replace(rows, warnings=[doubt, *rows.warnings])
+    return Reply(
+        **vars(rows),
+        sql=answer.sql if answer.outcome == "answered" else None,
+        confidence=answer.confidence,
+        confident=answer.confident,
+        rival=answer.rival,
+    )
 
 
 def brief(warnings: list[str]) -> list[str]:

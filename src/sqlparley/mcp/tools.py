@@ -17,6 +17,7 @@ from sqlparley.mcp.results import (
     Learned,
     Reply,
     Rows,
+    as_reply,
     as_rows,
     brief,
     size,
@@ -115,7 +116,8 @@ class Tools:
     ) -> Reply:
         """Has sqlparley's own model write and run the query. By default that is a small model,
         which the first call has to load. If you can write SQL, prefer `explore` and `run`.
-        Check the `sql` that comes back against the question.
+        Check the `sql` that comes back, or its `account`, against the question. If `confident`
+        is false, tell the user so, and offer them the `rival` reading if there is one.
         """
         phases: list[str] = []
 
@@ -125,8 +127,7 @@ class Tools:
             from_thread.run(call.report_progress, len(phases), None, phase)
 
         answer = self._own(call).conversation(conversation).ask(question, progress=progress)
-        sql = answer.sql if answer.outcome == "answered" else None
-        return Reply(**vars(as_rows(answer, max_rows)), sql=sql)
+        return as_reply(answer, max_rows)
 
     def teach(
         self,

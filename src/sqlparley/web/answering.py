@@ -69,7 +69,8 @@ async def correct(body: Correction, request: Request, database: Own, service: Sh
 
     def work() -> str:
         talk = database.conversation(body.conversation)
-        return _reply(database, talk.correct(body.sql, turn=body.turn, scope=body.scope))
+        answer = talk.correct(body.sql, turn=body.turn, scope=body.scope, learn=body.learn)
+        return _reply(database, answer)
 
     return JsonText(await service.queries.run(request, work))
 

@@ -44,6 +44,7 @@ class Acceptance(Body):
 
 class Correction(Acceptance):
     sql: Sql
+    learn: bool = Field(True, description="False to take an answer's rival, which teaches nothing.")
 
 
 class Lesson(Body):

@@ -107,7 +107,8 @@ def _comparison(node: exp.Expr, relation: str, teller: Teller) -> str | None:
     if isinstance(right, exp.All | exp.Any) and isinstance(right.this, exp.Query):
         if relation == "neq":
             verb = "differs from"
-        among = "every one" if isinstance(right, exp.All) == (relation == node.key) else "some"
+        is_every = isinstance(right, exp.All) == (relation == node.key)
+        among = "every one" if is_every else "one or more"
         return f"{teller.value(left)} {verb} {among} of {teller.value(right.this)}"
     if isinstance(right, exp.All | exp.Any):
         return None

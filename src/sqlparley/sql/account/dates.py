@@ -63,10 +63,10 @@ def date_value(node: exp.Expr, teller: Teller) -> str | None:
         return _modified(node, teller)
     if isinstance(node, exp.DateAdd | exp.DateSub | exp.Add | exp.Sub):
         span = node.expression
-        amount, unit = (span.this, span) if isinstance(span, exp.Interval) else (span, node)
-        if isinstance(amount, exp.Literal) and unit.text("unit"):
+        amount, holder = (span.this, span) if isinstance(span, exp.Interval) else (span, node)
+        if isinstance(amount, exp.Literal) and (unit := holder.text("unit")):
             sign = "-" if isinstance(node, exp.DateSub | exp.Sub) else "+"
-            return _shifted(teller.value(node.this), f"{sign}{amount.name} {unit.text('unit')}")
+            return _shifted(teller.value(node.this), f"{sign}{amount.name} {unit}")
     if isinstance(node, exp.Sub) and all(
         _is_call(side, "julianday") and len(side.expressions) == 1
         for side in (node.this, node.expression)

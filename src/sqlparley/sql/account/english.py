@@ -8,11 +8,20 @@ PLURALS = {"person": "people", "child": "children", "man": "men", "woman": "wome
 SINGULARS = {many: one for one, many in PLURALS.items()} | {
     f"{one}s": one for one in ("movie", "cookie", "menu", "sku", "cache", "tie")
 }
-UNCHANGING = ("series", "species", "news", "staff", "aircraft", "equipment")
+MOMENTS = {"on": "date", "at": "time"}
+UNCHANGING = ("series", "species", "news", "staff", "aircraft", "equipment", "lens")
 
 
 def humanised(name: str) -> str:
     return " ".join(filter(None, WORD_BREAK.split(name))).lower() or f'"{name}"'
+
+
+def column_name(name: str) -> str:
+    """`shipped_on` is no noun, but "shipped-on date" is."""
+    words = humanised(name)
+    start, _, last = words.rpartition(" ")
+    is_moment = start.endswith("ed") and last in MOMENTS
+    return f"{start}-{last} {MOMENTS[last]}" if is_moment else words
 
 
 def singular(noun: str) -> str:
@@ -32,10 +41,10 @@ def plural(noun: str) -> str:
     start, space, last = noun.rpartition(" ")
     if last in PLURALS:
         return start + space + PLURALS[last]
-    if last in UNCHANGING:
+    if last in UNCHANGING or singular(last) != last:
         return noun
-    if last.endswith(("ed", " in", " to", " with", "data", "info")) or not last[-1:].isalpha():
-        return f"{noun} rows"
+    if last in ("in", "on", "to", "by", "with", "of") or not last[-1:].isalpha():
+        return f"{noun} entries"
     if re.search("[^aeiou]y$", last):
         return noun[:-1] + "ies"
     return noun + ("es" if last.endswith(("s", "x", "ch", "sh")) else "s")

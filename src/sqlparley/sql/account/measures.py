@@ -33,14 +33,17 @@ def aggregate(node: exp.Expr, teller: Teller) -> str | None:
     if is_distinct and len(inner.expressions) != 1:
         return None
     inner = inner.expressions[0] if is_distinct else inner
+    if not is_distinct and (test := _counted_test(node, inner)):
+        each = plural(rows(own_select(node), teller))
+        return f"the number of {each} (only where {teller.condition(test)})"
     if isinstance(node, exp.Count):
         return _count(node, inner, is_distinct, teller)
     if node.key not in AGGREGATES or inner is None:
         return None
     opening = (is_date(inner, teller) and OF_DATES.get(node.key)) or AGGREGATES[node.key]
     words = bare(teller.value(inner))
-    is_compound = isinstance(teller.meant(inner), exp.Binary)
-    words = f"{opening} ({words})" if is_compound else f"{opening} {words}"
+    is_plain = isinstance(teller.meant(inner), exp.Column | exp.Case | exp.Count)
+    words = f"{opening} {words}" if is_plain else f"{opening} ({words})"
     if is_distinct:
         return f"{words} (each different value once)"
     return words if node.key in OF_DATES else words + _repetition(node, teller)
@@ -59,7 +62,11 @@ def window(node: exp.Window, teller: Teller) -> str | None:
     elif isinstance(call, exp.Count) and is_grouped:
         return None  # it counts groups
     elif measure := aggregate(call, teller):
-        words = f"{measure} so far" if order else f"{measure} over all rows"
+        words = (
+            f"{measure} so far"
+            if order
+            else f"{measure} over all {'groups' if is_grouped else 'rows'}"
+        )
     else:
         return None
     if parts := node.args.get("partition_by"):
@@ -92,16 +99,23 @@ def _count(node: exp.Count, inner: exp.Expr | None, is_distinct: bool, teller: T
     if inner is None or (not is_distinct and isinstance(inner, exp.Star | exp.Literal)):
         is_padded = id(own_select(node)) in teller.padded
         return f"the number of {each}{' (having none counts as one)' if is_padded else ''}"
-    source = teller.source(inner)
-    keys = [c for c in source.table.columns if c.primary_key] if source and source.table else []
-    if source and [key.name.lower() for key in keys] == [inner.name.lower()]:
-        things = plural(teller.noun(source))
-        if is_distinct:
-            return f"the number of different {things}"
-        return f"the number of {things}{_repetition(node, teller)}"
+    thing, source, words = teller.thing(inner), teller.source(inner), bare(teller.value(inner))
     if is_distinct:
-        return f"the number of different values of {bare(teller.value(inner))}"
-    return f"the number of {each} with a value for {bare(teller.value(inner))}"
+        things = plural(thing or words) if source else f"values of ({words})"
+        return f"the number of different {things}"
+    if thing and source and thing == teller.noun(source):
+        return f"the number of {plural(thing)}{_repetition(node, teller)}"
+    return f"the number of {each} with a value for {words}"
+
+
+def _counted_test(node: exp.Expr, inner: exp.Expr | None) -> exp.Expr | None:
+    """The test of sum(case when ... then 1 else 0 end), and of its like."""
+    if not (isinstance(inner, exp.Case) and not inner.this and len(inner.args["ifs"]) == 1):
+        return None
+    branch, other, number = inner.args["ifs"][0], inner.args.get("default"), exp.Literal.number
+    counts = isinstance(node, exp.Count) and not other
+    adds = isinstance(node, exp.Sum) and other in (None, number(0))
+    return branch.this if (counts or adds) and branch.args["true"] == number(1) else None
 
 
 def _repetition(node: exp.Expr, teller: Teller) -> str:

@@ -5,7 +5,7 @@ import re
 from sqlglot import exp
 
 from sqlparley.sql.account.conditions import all_of
-from sqlparley.sql.account.english import bare, humanised, listed, plural
+from sqlparley.sql.account.english import bare, column_name, humanised, listed, plural
 from sqlparley.sql.account.measures import rows, sorting
 from sqlparley.sql.account.sources import Joined, read_joins
 from sqlparley.sql.account.teller import Teller, has_only, step_name
@@ -14,9 +14,9 @@ from sqlparley.sql.scopes import Source, own_select
 ENDING = ("with_", "order", "limit", "offset")
 CLAUSES = ("expressions", "distinct", "from_", "joins", "where", "group", "having", "qualify")
 COMBINATIONS = {
-    "union": "({}) together with ({})",
+    "union": "all of ({}) together with ({})",
     "intersect": "what is both in ({}) and in ({})",
-    "except": "({}) except for ({})",
+    "except": "all of ({}) except for ({})",
 }
 
 
@@ -45,7 +45,7 @@ def _select(select: exp.Select, teller: Teller) -> str | None:
         teller.rows[id(select)] = joined.rows
         if not joined.optional.keys().isdisjoint(joined.rows):
             teller.padded.add(id(select))
-    parts = [_shown(select, teller), *_joins(joined, teller)]
+    parts = [_shown(select, teller), *_joins(select, joined, teller)]
     if distinct:
         parts.insert(1, "without repeats")
     filters = [f"there is no {_match(source, joined, teller)}" for source in joined.absent]
@@ -80,14 +80,28 @@ def _shown(select: exp.Select, teller: Teller) -> str:
     if not select.args.get("from_"):
         return words
     if keys:
-        groups = listed(_group(key, teller) for key in keys)
+        groups = listed((items and teller.thing(key)) or bare(teller.value(key)) for key in keys)
         words = f"{words} for each {groups}" if items else f"each {groups}"
     elif not (select.args.get("having") or any(_is_measure(i, select) for i in select.expressions)):
-        if words == "everything":
-            return f"everything about each {each}"
-        return f"{words} {'of' if len(teller.scopes.sources(select)) == 1 else 'for'} each {each}"
+        return _listing(select, words, teller)
     is_named = re.search(rf"(?<!\w)({re.escape(each)}|{re.escape(plural(each))})(?!\w)", words)
     return words if is_named else f"{words} across {plural(each)}"
+
+
+def _listing(select: exp.Select, words: str, teller: Teller) -> str:
+    each = rows(select, teller)
+    if "`" in words and any(item.find(exp.Anonymous) for item in select.expressions):
+        return f"{words} from {plural(each)}"  # an unknown function may be an aggregate
+    if words in ("everything", f"everything about the {each}"):
+        return f"everything about each {each}"
+    if all(_is_own(item, each, teller) for item in select.expressions):
+        return f"the {listed(column_name(item.name) for item in select.expressions)} of each {each}"
+    return f"{words} {'of' if len(teller.scopes.sources(select)) == 1 else 'for'} each {each}"
+
+
+def _is_own(item: exp.Expr, each: str, teller: Teller) -> bool:
+    source = teller.source(item)
+    return bool(source and teller.noun(source) == each and not item.is_star)
 
 
 def _item(item: exp.Expr, select: exp.Select, teller: Teller) -> str:
@@ -99,27 +113,26 @@ def _item(item: exp.Expr, select: exp.Select, teller: Teller) -> str:
     return f"{words} (as {step_name(item)})" if is_step and is_renamed else words
 
 
-def _group(key: exp.Expr, teller: Teller) -> str:
-    source = teller.source(key)
-    columns = source.table.columns if source and source.table else ()
-    if source and [c.name.lower() for c in columns if c.primary_key] == [key.name.lower()]:
-        return teller.noun(source)
-    return bare(teller.value(key))
-
-
 def _is_measure(item: exp.Expr, select: exp.Select) -> bool:
     calls = [call for call in item.find_all(exp.AggFunc) if own_select(call) is select]
     return any(not call.find_ancestor(exp.Window) for call in calls)
 
 
-def _joins(joined: Joined, teller: Teller) -> list[str]:
-    optional = [f"with or without any {_match(each, joined, teller)}" for each in joined.optional]
-    return [*optional, *(f"combined by {teller.sql(join)}" for join in joined.unusual)]
+def _joins(select: exp.Select, joined: Joined, teller: Teller) -> list[str]:
+    clauses = []
+    for source in joined.optional:
+        partner, match = joined.partners.get(source), _match(source, joined, teller)
+        whose = f"each {teller.noun(partner)}" if partner else "those"
+        clauses.append(f"including {whose} with no {match}")
+    if joined.unusual:
+        tables = listed(plural(teller.noun(source)) for source in teller.scopes.sources(select))
+        clauses.append(f"from {tables} combined by {listed(map(teller.sql, joined.unusual))}")
+    return clauses
 
 
 def _match(source: Source, joined: Joined, teller: Teller) -> str:
     tests = (joined.optional | joined.absent)[source]
-    noun = teller.noun(source) if source in joined.unlinked else f"matching {teller.noun(source)}"
+    noun = f"matching {teller.noun(source)}" if source in joined.partners else teller.noun(source)
     return f"{noun} (where {all_of(tests, teller)})" if tests else noun
 
 
@@ -163,7 +176,7 @@ def _cut(node: exp.Expr, teller: Teller) -> list[str]:
         return [*parts, teller.sql(limit)]
     order = node.args.get("order")
     is_top = order and order.expressions[0].args.get("desc")
-    return [*parts, f"{'next' if offset else 'top' if is_top else 'first'} {count.name}"]
+    return [*parts, f"{'next' if offset else 'top' if is_top else 'only the first'} {count.name}"]
 
 
 def _steps(node: exp.Expr, teller: Teller) -> list[str]:

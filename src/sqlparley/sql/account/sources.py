@@ -8,6 +8,8 @@ from sqlparley.sql.account.teller import Teller, has_only
 from sqlparley.sql.parts import conjuncts
 from sqlparley.sql.scopes import Source
 
+STRICT_TESTS = ("eq", "neq", "gt", "gte", "lt", "lte", "like", "ilike", "between", "in")
+
 
 @dataclass(frozen=True)
 class Link:
@@ -25,8 +27,8 @@ class Joined:
     """Left joins, each with its tests."""
     absent: dict[Source, list[exp.Expr]] = field(default_factory=dict)
     """Left joins that must find nothing."""
-    unlinked: set[Source] = field(default_factory=set)
-    """Left joins that follow no key."""
+    partners: dict[Source, Source] = field(default_factory=dict)
+    """For each source joined along a key, the source at its other end."""
     unusual: list[exp.Join] = field(default_factory=list)
 
 
@@ -34,7 +36,9 @@ def read_joins(select: exp.Select, teller: Teller) -> Joined:
     sources, where = teller.scopes.sources(select), select.args.get("where")
     joined, links = Joined([]), list[Link]()
     filters = conjuncts(where.this) if where else []
-    for source, join in zip(sources[1:], select.args.get("joins") or [], strict=False):
+    joins = select.args.get("joins") or []
+    demands = [*filters, *(t for j in joins if not j.side for t in conjuncts(j.args.get("on")))]
+    for source, join in zip(sources[1:], joins, strict=False):
         tests = [test for test in conjuncts(join.args.get("on")) if test != exp.true()]
         found, others = _without_keys(tests, select, teller)
         is_usual = join.kind in ("", "INNER", "CROSS", "OUTER") and join.side in ("", "LEFT")
@@ -46,15 +50,16 @@ def read_joins(select: exp.Select, teller: Teller) -> Joined:
                 joined.unusual.append(join)
                 continue
             found = [link]
-        if not join.side:
+        if not join.side or any(_needs(test, source, teller) for test in demands):
             joined.tests += others
         elif proof := _proof_of_absence(source, tests, filters, teller):
             joined.absent[source] = others
             filters = [test for test in filters if test is not proof]
         else:
             joined.optional[source] = others
-        if join.side and not found:
-            joined.unlinked.add(source)
+        for link in found:
+            if source in (link.child, link.parent):
+                joined.partners[source] = link.parent if link.child is source else link.child
         if source not in joined.absent:
             links += found + _links_said_aloud(others, teller)
     found, others = _without_keys(filters, select, teller)
@@ -128,6 +133,13 @@ def _shared_key(
         if is_same and len(ends) == 2 and {key.child, key.parent} == set(ends):
             return Link(ends[key.child], ends[key.parent])
     return None
+
+
+def _needs(test: exp.Expr, source: Source, teller: Teller) -> bool:
+    """Whether a test drops the rows in which a left join found nothing."""
+    return (
+        test.key in STRICT_TESTS and teller.source(test.this) is source and not test.find(exp.Query)
+    )
 
 
 def _proof_of_absence(

@@ -1,20 +1,25 @@
 """What every part of an account needs: the names in the query, and a way to the other parts."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from sqlglot import ErrorLevel, exp
+from sqlglot.errors import SqlglotError
 
 from sqlparley.sql.account.english import humanised, in_quotes, singular
 from sqlparley.sql.catalog import Catalog
+from sqlparley.sql.origins import Origins
 from sqlparley.sql.scopes import Scopes, Source, output_aliases, own_select
 
 Wording = Callable[[exp.Expr, "Teller"], str | None]
 """None for what it has no words for."""
 
+MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, SqlglotError)
+"""sqlglot parses calls such as day() into trees with parts missing, and may fail to write them."""
 LONGEST_PART = 1000
-TWINS = ("", "other ", "third ", "fourth ")
+TWINS = {0: "", 1: "other ", 2: "third ", 3: "fourth "}
 
 
 @dataclass
@@ -31,27 +36,29 @@ class Teller:
         """By the id of a SELECT, the sources that it has one row for each of."""
         self.padded: set[int] = set()
         """The ids of the SELECTs in which an outer join may add a row that is none of those."""
+        self._nouns: dict[Source, str] = {}
         self._values: dict[int, str] = {}
 
     def value(self, node: exp.Expr) -> str:
         node = self.meant(node)
         if id(node) not in self._values:  # an alias may be used many times
-            self._values[id(node)] = (self._value(node, self) or self.sql(node))[:LONGEST_PART]
+            self._values[id(node)] = self._worded(self._value, node)[:LONGEST_PART]
         return self._values[id(node)]
 
     def condition(self, node: exp.Expr) -> str:
-        return self._condition(node, self) or self.sql(node)
+        return self._worded(self._condition, node)
 
     def query(self, node: exp.Expr) -> str:
-        return self._query(node, self) or f"the result of {self.sql(node)}"
+        return self._worded(self._query, node, "the result of ")
 
     def sql(self, node: exp.Expr) -> str:
-        options = {"comments": False, "unsupported_level": ErrorLevel.IGNORE}
         try:
-            return f"`{node.sql(self.catalog.dialect, **options).strip()}`"
-        # sqlglot parses some malformed calls that it then cannot write.
-        except (AttributeError, IndexError, KeyError, TypeError, ValueError):
+            sql = node.sql(
+                self.catalog.dialect, comments=False, unsupported_level=ErrorLevel.IGNORE
+            )
+        except MALFORMED:
             return "(something that only the SQL can show)"
+        return f"`{sql.strip()}`"
 
     def meant(self, node: exp.Expr) -> exp.Expr:
         """Without brackets or a label, and with a label's use replaced by what it labels."""
@@ -62,7 +69,7 @@ class Teller:
         if not (select and alias and isinstance(node, exp.Column)) or in_outputs(node, select):
             return node
         is_sort_key = node.parent and node.parent.parent is select.args.get("order")
-        return self.meant(alias) if is_sort_key or not self.scopes.stored(node) else node
+        return self.meant(alias) if is_sort_key or not self._origins.origin(node) else node
 
     def text(self, node: exp.Expr) -> str | None:
         """A string's content. SQLite takes a name in double quotes for one if nothing has it."""
@@ -77,10 +84,12 @@ class Teller:
 
     def noun(self, source: Source) -> str:
         """What one row is. Where a table comes twice, the second is the "other"."""
-        twins = [each for each in self.company(source.select) if self._same(each, source)]
-        place = twins.index(source)
-        rank = TWINS[place] if place < len(TWINS) else f"no. {place + 1} "
-        return rank + self._kind(source)
+        if source not in self._nouns:
+            kind = self._kind(source)
+            twins = [each for each in self.company(source.select) if self._kind(each) == kind]
+            place = twins.index(source)
+            self._nouns[source] = TWINS.get(place, f"no. {place + 1} ") + kind
+        return self._nouns[source]
 
     def company(self, select: exp.Select) -> list[Source]:
         """The sources that the reader must tell apart here, outermost first."""
@@ -94,8 +103,32 @@ class Teller:
         stored = self.scopes.stored(node) if isinstance(node, exp.Column) else None
         return stored[1].type.lower() if stored else ""
 
-    def _same(self, one: Source, other: Source) -> bool:
-        return self._kind(one) == self._kind(other)
+    def thing(self, node: exp.Expr) -> str | None:
+        """What a column is the id of, if it is a whole key and the only one to that table."""
+        source = self.source(node)
+        if not (source and (table := source.table) and (column := table.column(node.name))):
+            return None
+        keys = [key for key in self.catalog.keys_of(table.name) if key.child == table.name]
+        parents = [key.parent for key in keys]
+        if [each for each in table.columns if each.primary_key] == [column]:
+            return self.noun(source)
+        if any(self._kind(each) != self.noun(each) for each in self.company(source.select)):
+            return None
+        for key in keys:
+            is_only = parents.count(key.parent) == 1 and key.parent != table.name
+            if is_only and key.child_columns == (column.name,):
+                return singular(humanised(self.catalog.short_name(key.parent)))
+        return None
+
+    def _worded(self, wording: Wording, node: exp.Expr, before_sql: str = "") -> str:
+        with suppress(*MALFORMED):
+            if words := wording(node, self):
+                return words
+        return before_sql + self.sql(node)
+
+    @cached_property
+    def _origins(self) -> Origins:
+        return Origins(self.tree, self.catalog)
 
     def _kind(self, source: Source) -> str:
         node = source.node

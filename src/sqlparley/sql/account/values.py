@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from sqlparley.sql.account.dates import date_value
-from sqlparley.sql.account.english import bare, humanised, in_quotes, listed, plural
+from sqlparley.sql.account.english import bare, column_name, in_quotes, listed, plural
 from sqlparley.sql.account.measures import aggregate, window
 from sqlparley.sql.account.teller import Teller, has_only
 from sqlparley.sql.scopes import own_select
@@ -53,19 +53,18 @@ def _column(column: exp.Column, teller: Teller) -> str:
     source, select = teller.source(column), own_select(column)
     if column.is_star:
         return f"everything about the {teller.noun(source)}" if source else "everything"
-    name = humanised(column.name)
+    name = column_name(column.name)
     if not (source and select):
         return f"the {name}"
     noun, company = teller.noun(source), teller.company(select)
     others = [each for each in company if each is not source]
     if not source.table:
-        return f"the {name} of the {noun}" if others else f"the {name}"
+        return f"the {name} in {noun.removesuffix(' row')}" if others else f"the {name}"
     is_shared = any(not each.table or each.table.column(column.name) for each in others)
     is_measured = isinstance(column.parent, exp.AggFunc)
     is_vague = " " not in name and (others or is_measured)
-    if name.startswith((f"{noun} ", f"{plural(noun)} ")) or not (is_shared or is_vague):
-        return f"the {name}"
-    if name == noun:
+    says_whose = f"{name} ".startswith((f"{noun} ", f"{plural(noun)} "))
+    if says_whose or not (is_shared or is_vague):
         return f"the {name}"
     return f"the {noun}'s {name}" if " " in name else f"the {noun} {name}"
 
@@ -95,7 +94,7 @@ def _calculation(node: exp.Expr, teller: Teller) -> str | None:
     if node.key in FUNCTIONS and has_only(node, "this", "negative_decimals_are_zero"):
         return FUNCTIONS[node.key].format(operand(node.this))
     match node:
-        case exp.Round() if node.args.get("decimals") and node.args["decimals"].is_int:
+        case exp.Round() if node.text("decimals").isdigit() and not node.args.get("truncate"):
             return f"{operand(node.this)} (to {teller.value(node.args['decimals'])} decimals)"
         case exp.Cast() if node.to.is_type(*FRACTIONS):
             return operand(node.this)
@@ -119,6 +118,11 @@ def _drops_remainder(node: exp.Expr, teller: Teller) -> bool:
         part = teller.meant(part)
         if isinstance(part, exp.Add | exp.Sub | exp.Mul):
             return is_whole(part.this) and is_whole(part.expression)
+        if isinstance(part, exp.Sum):
+            return isinstance(part.this, exp.Predicate) or is_whole(part.this)
+        if isinstance(part, exp.Case):
+            results = [branch.args["true"] for branch in part.args["ifs"]]
+            return all(map(is_whole, filter(None, [*results, part.args.get("default")])))
         return part.is_int or isinstance(part, exp.Count) or "int" in teller.column_type(part)
 
     is_typed = isinstance(node, exp.Div) and node.args.get("typed")

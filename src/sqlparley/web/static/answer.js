@@ -3,6 +3,7 @@
 import { post, request } from "./api.js";
 import { chartView } from "./chart.js";
 import { actionButton, announce, fill, h, notice } from "./dom.js";
+import { accountLine, doubtNotice } from "./doubt.js";
 import { editor } from "./editor.js";
 import { learnedNotices, scopeChoice } from "./lessons.js";
 import { sqlBlock } from "./sql.js";
@@ -36,7 +37,7 @@ class Card {
   show(reply) {
     const { answer, layout } = reply;
     Object.assign(this, { reply, sql: answer.sql, layout, ran: answer.outcome === "answered" });
-    fill(this.result, resultView(reply));
+    this.showResult();
     fill(this.trace, answer.trace.length && traceView(answer));
     this.showQuery();
   }
@@ -46,13 +47,19 @@ class Card {
     const rerun = actionButton("button", "Show the rows", this.news, async () => {
       this.reply = await post("run", { sql });
       if (document.activeElement === rerun) this.element.focus();
-      fill(this.result, resultView(this.reply));
+      this.showResult();
     });
     const aside = sql ? "Rows are never stored: this runs the query again." : "This was not answered.";
     this.stored = h("div.row", {}, sql && rerun, h("small", {}, aside));
     fill(this.result, this.stored);
     this.showQuery();
     if (sql && runsAtOnce) rerun.click();
+  }
+
+  showResult() {
+    const { answer } = this.reply;
+    const take = this.isTurn && actionButton("button", "Use this reading", this.news, () => this.takeRival());
+    fill(this.result, !this.accepted && doubtNotice(answer, take), ...resultView(this.reply));
   }
 
   showQuery() {
@@ -107,7 +114,8 @@ class Card {
 
   // The rows that are shown must be those of the SQL that is shown.
   cancelEdit() {
-    fill(this.result, this.reply ? resultView(this.reply) : this.stored);
+    if (this.reply) this.showResult();
+    else fill(this.result, this.stored);
     fill(this.news);
     this.showQuery();
     this.element.focus();
@@ -123,8 +131,18 @@ class Card {
     this.settle();
   }
 
+  async takeRival() {
+    const { conversation, turn } = this.place;
+    const reply = await post("correct", { conversation, turn, sql: this.reply.answer.rival.sql, learn: false });
+    if (reply.answer.outcome !== "answered") throw new Error(reply.answer.message);
+    this.show(reply);
+    fill(this.news, h("small", {}, "Follow-ups now build on this reading."));
+    this.element.focus();
+  }
+
   settle() {
     this.accepted = true;
+    this.result.querySelector(".doubt")?.remove();
     this.showQuery();
     this.element.focus();
     announce("hints-changed");
@@ -156,6 +174,7 @@ function resultView({ answer, kinds, charts }) {
     answer.message && notice(answer.message, tone),
     isAnswered && h("div.result", {}, charts.length && chartView(charts), rowsView(answer, kinds)),
     answer.hints.map((hint) => h("p.used", {}, h("span.tag.on", {}, "Hint"), " ", hint)),
+    accountLine(answer),
   ];
 }
 

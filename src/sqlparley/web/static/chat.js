@@ -3,6 +3,7 @@
 import { answerCard, earlierCard } from "./answer.js";
 import { ask, get, post } from "./api.js";
 import { announce, byId, counted, fill, h, listen, notice } from "./dom.js";
+import { doubtText } from "./doubt.js";
 
 const OWN_SQL = /^\/sql\s+/i;
 const TITLE_LENGTH = 80;
@@ -85,7 +86,8 @@ async function takeTurn(text) {
     const [reply, place] = await replyTo(text, (news) => showNews(phases, news), signal);
     const { outcome, rows, message } = reply.answer;
     waiting.replaceWith(answerCard(reply, { ...place, info }));
-    fill(byId("spoken"), outcome === "answered" && `${counted(rows.length, "row")}. `, message);
+    const doubt = doubtText(reply.answer);
+    fill(byId("spoken"), doubt && `${doubt} `, outcome === "answered" && `${counted(rows.length, "row")}. `, message);
   } catch (error) {
     fill(waiting, signal.aborted ? h("p.faint", {}, "Stopped.") : notice(error.message, "bad"));
     if (view.isConnected) input.value ||= text; // nothing typed is lost
