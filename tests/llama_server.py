@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,8 @@ PROGRAM = shutil.which("llama-server")
 REPOSITORY = "HuggingFaceTB/SmolLM2-360M-Instruct"
 REVISION = "a10cc1512eabd3dde888204e902eca88bddb4951"
 START_SECONDS = 120
+
+Tensors = Callable[[str], np.ndarray]
 
 
 @contextmanager
@@ -52,8 +54,13 @@ def _wait_for_address(process: subprocess.Popen[bytes], log: Path) -> str:
 def smollm_gguf(repository: str = REPOSITORY, revision: str = REVISION) -> Path:
     """A SmolLM2 chat model as an 8-bit GGUF file, converted on first use and then cached."""
     target = cache_folder() / "gguf" / f"{Path(repository).name}-{revision[:8]}-q8_0.gguf"
-    if target.exists():
-        return target
+    if not target.exists():
+        write_gguf(target, repository, revision)
+    return target
+
+
+def write_gguf(target: Path, repository: str, revision: str, take: Tensors | None = None) -> None:
+    """`take` gives a float32 tensor by its name in the checkpoint, in place of the published one."""
 
     def fetch(name: str) -> Path:
         return Path(hf_hub_download(repository, name, revision=revision))
@@ -69,13 +76,12 @@ def smollm_gguf(repository: str = REPOSITORY, revision: str = REVISION) -> Path:
         _add_shape(writer, config)
         _add_tokenizer(writer, tokenizer, config)
         writer.add_chat_template(tokenizer_config["chat_template"])
-        _add_weights(writer, fetch("model.safetensors"), config)
+        _add_weights(writer, fetch("model.safetensors"), config, take)
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_tensors_to_file()
         writer.close()
         draft.replace(target)
-    return target
 
 
 def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
@@ -107,13 +113,15 @@ def _add_tokenizer(
     writer.add_add_bos_token(False)
 
 
-def _add_weights(writer: gguf.GGUFWriter, weights: Path, config: dict[str, Any]) -> None:
+def _add_weights(
+    writer: gguf.GGUFWriter, weights: Path, config: dict[str, Any], take: Tensors | None
+) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     head_size = config["hidden_size"] // config["num_attention_heads"]
     eight_bit = gguf.GGMLQuantizationType.Q8_0
     with safe_open(weights, "numpy") as tensors:
         for name in tensors.offset_keys():
-            tensor = tensors.get_tensor(name).astype(np.float32)
+            tensor = take(name) if take else tensors.get_tensor(name).astype(np.float32)
             gguf_name = names.get_name(name, try_suffixes=[".weight"])
             if name.endswith(("q_proj.weight", "k_proj.weight")):
                 # The checkpoint rotates a head's two halves; llama.cpp rotates neighbouring rows.

@@ -37,6 +37,14 @@ class Candidate:
     """The ids of those that it holds."""
 
 
+@dataclass(frozen=True)
+class Rival:
+    """Another reading of the question, which gives another result."""
+
+    sql: str
+    account: str
+
+
 @dataclass
 class Usage:
     seconds: float = 0.0
@@ -64,6 +72,14 @@ class Answer:
     truncated: bool = False
     confirmed: bool = False
     """The query ran and nothing about its result looked suspect. It can still be wrong."""
+    account: str = ""
+    """What the query does, in one line of plain English."""
+    confidence: float | None = None
+    """The estimated chance that it is right. Only the embedded model's answers have one."""
+    confident: bool | None = None
+    """Whether that is high enough to call it probably right; None without a confidence."""
+    rival: Rival | None = None
+    """Offered only with an answer that is not confident."""
     message: str = ""
     warnings: list[str] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)

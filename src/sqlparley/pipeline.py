@@ -103,6 +103,7 @@ class Pipeline:
         if answer.outcome == "answered":
             written = record.written if record.written != answer.sql else None
             past = replace(past, sql=answer.sql, doubtful=not answer.confirmed, written=written)
+            past = replace(past, confidence=answer.confidence)
         elif answer.outcome == "clarify":
             past = replace(past, question=one_line(f"{text} | {answer.message}"))
         return answer, past
@@ -150,7 +151,8 @@ class Pipeline:
             record.note("link", describe(tracked.links.kept))
         tracked = self._briefed(tracked, question, record)
         found = self._trajectories(question, turn.snapshot, context, record)
-        return replace(tracked, trajectories=found), context
+        trust = _confidence_in(context.base_sql, history)
+        return replace(tracked, trajectories=found, base_confidence=trust), context
 
     def _linked(self, turn: Turn) -> Turn:
         """A base query that names something since dropped from the schema is let go."""
@@ -227,6 +229,11 @@ class Pipeline:
         if found:
             record.note("recall", "; ".join(one.standalone for one in found))
         return tuple(found)
+
+
+def _confidence_in(sql: str | None, history: Sequence[PastTurn]) -> float:
+    past = next((turn for turn in reversed(history) if turn.sql == sql), None)
+    return 1.0 if past is None or past.accepted or past.confidence is None else past.confidence
 
 
 def _schema_text(turn: Turn) -> str:

@@ -9,7 +9,8 @@ from sqlparley.errors import UsageError
 
 STAGES = (
     *("linking", "sese", "pruning", "values", "comments", "sace", "gda", "trajectories"),
-    *("hints", "explore", "propose", "roles", "repair", "rewrites", "voting", "learning"),
+    *("hints", "explore", "propose", "roles", "repair", "rewrites", "constraints", "rivals"),
+    *("voting", "learning"),
 )
 # By the model's format, the stages that are off unless asked for. docs/scores.md has the evidence.
 OFF_BY_DEFAULT = {"compact": ("pruning", "gda", "trajectories"), "general": ("pruning",)}

@@ -56,7 +56,7 @@ def test_a_shared_prefix_is_not_read_again(model, monkeypatch):
 
 def test_drafts_do_not_change_the_reply(model, monkeypatch):
     [drafted] = model.generate(about_pets("names of pets older than 3"))
-    monkeypatch.setattr(drafts, "DRAFT_LENGTHS", {})
+    monkeypatch.setattr(drafts, "LONGEST_DRAFT", 0)
     [plain] = model.generate(about_pets("names of pets older than 3"))
     assert drafted.text == plain.text
     assert plain.text.endswith("sql: select name from pet where age > 3")
@@ -195,3 +195,20 @@ def test_the_demo_gives_the_right_answers(shop):
     *answers, last = map(talk.ask, QUESTIONS)
     assert [answer.rows for answer in answers] == [database.run(sql).rows for sql in expected]
     assert last.outcome == "refused"
+
+
+def test_a_fork_is_a_less_likely_start_that_the_reply_did_not_take(model):
+    [reply] = model.generate(about_pets("anything odd lately?", opening="propose:"))
+    chances = [fork.log_probability for fork in reply.forks]
+    assert chances == sorted(chances, reverse=True) != []
+    assert sum(map(math.exp, [*chances, reply.log_probability])) <= 1
+
+
+def test_a_constrained_reply_names_only_what_it_is_allowed(model):
+    names = (("pet", ("id", "name")),)
+    free, held = (
+        model.generate(about_pets("average age of pets", opening="propose:", names=given))[0]
+        for given in ((), names)
+    )
+    assert free.text.startswith("propose: pet(age)")
+    assert "age" not in held.text.partition("\n")[0]

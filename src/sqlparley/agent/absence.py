@@ -42,17 +42,18 @@ def stand_ins(tree: exp.Expr, turn: Turn) -> list[str]:
             is_label = LABEL_WORDS.intersection(stems(column.name)) or column.name.endswith("name")
             if not is_label and said.isdisjoint(_roots(f"{column.name} {column.comment}")):
                 unnamed.append(qualified(table.name, column.name))
-    if not unnamed or not _has_unmatched_word(turn):
+    if not unnamed or not unmatched_words(turn):
         return []
     return [f"You did not name {unnamed[0]}; check that it is what you meant."]
 
 
-def _has_unmatched_word(turn: Turn) -> bool:
+def unmatched_words(turn: Turn) -> list[str]:
+    """Those of the question that are like no name and no stored value."""
     tables = [table for table in turn.catalog.tables if table.name in turn.links.table_scores]
     names = [table.name for table in tables] + [c.name for table in tables for c in table.columns]
     known = _roots(" ".join([*names, *(match.phrase for match in turn.links.values)]))
     telling = (word for word in stems(turn.question) if word not in ASKING_WORDS)
-    return any(word.isalpha() and word[:ROOT_LENGTH] not in known for word in telling)
+    return [word for word in telling if word.isalpha() and word[:ROOT_LENGTH] not in known]
 
 
 def _roots(text: str) -> set[str]:

@@ -1,17 +1,21 @@
-"""From a turn to its answer: one episode, or several and a vote."""
+"""From a turn to its answer: one episode and its rivals, or several and a vote."""
 
 from dataclasses import replace
 
+from sqlparley.agent.confidence import CONFIDENT
 from sqlparley.agent.episode import Ending, Episode
+from sqlparley.agent.rivals import rivals
 from sqlparley.agent.runner import Attempt, Runner, Success
 from sqlparley.agent.speaker import Speaker
 from sqlparley.agent.turn import Record, Turn
 from sqlparley.agent.voting import vote
-from sqlparley.answer import Answer, Candidate
+from sqlparley.agent.weighing import Weighed, weigh
+from sqlparley.answer import Answer, Candidate, Rival
 from sqlparley.database.engine import Result
 from sqlparley.database.remarks import remarks
 from sqlparley.hints.recall import Use
 from sqlparley.models.protocol import Model
+from sqlparley.sql.account import account
 from sqlparley.sql.headings import headings
 
 VOTING_TEMPERATURE = 0.8
@@ -32,7 +36,19 @@ def answer_turn(turn: Turn, model: Model, record: Record) -> Answer:
         endings += play(votes - 1, VOTING_TEMPERATURE)
         ending, agreeing = vote(endings)
         record.note("vote", f"{agreeing} of {votes} candidates gave this result.")
-    return _answer(ending, [_candidate(each) for each in endings], turn, record)
+    if not turn.briefing.is_compact or ending.outcome not in ("answered", "failed"):
+        return _answer(ending, [_candidate(each) for each in endings], turn, record)
+
+    # A reply that was sampled twice is no likelier for it.
+    sampled = {e.verdict.success.sql: e.verdict for e in endings[::-1] if e.verdict}
+    others = [v for sql, v in sampled.items() if sql != (ending.attempt and ending.attempt.sql)]
+    if votes == 1 and ending.first and turn.settings.uses("rivals"):
+        others = list(rivals(ending.first, turn, speaker, runner))
+    weighed = weigh(ending, others, turn, is_settled=votes > 1)
+    if weighed.ending is not ending:
+        record.note("vote", "Another reading is likelier.", _final_sql(weighed.ending.attempt))
+    candidates = [_candidate(each) for each in (endings if votes > 1 else [weighed.ending])]
+    return _rated(_answer(weighed.ending, candidates, turn, record), weighed, turn)
 
 
 def replay(use: Use, sql: str, turn: Turn, record: Record) -> Answer | None:
@@ -52,6 +68,16 @@ def result_message(result: Result) -> str:
     if result.truncated:
         return f"Truncated: only the first {len(result.rows):,} rows were fetched."
     return "" if result.rows else "No rows."
+
+
+def _rated(answer: Answer, weighed: Weighed, turn: Turn) -> Answer:
+    if weighed.chance is None:
+        return answer
+    confident, rival = answer.confirmed and weighed.chance >= CONFIDENT, None
+    if weighed.rival and not confident:
+        finished = weighed.rival.success.finished
+        rival = Rival(finished.sql, account(finished.tree, turn.briefing.catalog))
+    return replace(answer, confidence=round(weighed.chance, 3), confident=confident, rival=rival)
 
 
 def _candidate(ending: Ending) -> Candidate:
@@ -79,11 +105,12 @@ def _warnings(attempt: Attempt | None, turn: Turn, record: Record) -> list[str]:
 
 def _answer(ending: Ending, candidates: list[Candidate], turn: Turn, record: Record) -> Answer:
     attempt, result, notes = ending.attempt, Result([], [], truncated=False), [ending.message]
-    hints = []
+    hints, told = [], ""
     if isinstance(attempt, Success):
         record.written, hints = attempt.sql, [str(use) for use in attempt.finished.uses]
         columns = headings(attempt.tree, attempt.result.columns, turn.catalog)
         result = Result(columns, attempt.result.rows, attempt.result.truncated)
+        told = account(attempt.finished.tree, turn.briefing.catalog)
         notes[:0] = [result_message(result), *attempt.changes, *attempt.summed]
     return Answer(
         outcome=ending.outcome,
@@ -92,6 +119,7 @@ def _answer(ending: Ending, candidates: list[Candidate], turn: Turn, record: Rec
         rows=[list(row) for row in result.rows],
         truncated=result.truncated,
         confirmed=ending.confirmed,
+        account=told,
         message=" ".join(filter(None, notes)),
         warnings=_warnings(attempt, turn, record),
         hints=list(dict.fromkeys(hints)),

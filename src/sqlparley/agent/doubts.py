@@ -60,19 +60,19 @@ def left_out(tree: exp.Expr, turn: Turn) -> tuple[str, ...]:
 
 def _invented_numbers(tree: exp.Expr, turn: Turn) -> list[str]:
     said = " ".join([*turn.earlier, turn.question, turn.evidence])
-    written = _numbers(" ".join(node.name for node in tree.find_all(exp.Literal)))
+    written = numbers(" ".join(node.name for node in tree.find_all(exp.Literal)))
     # A number that the query does not hold as it was said may be there in other units.
-    if _numbers(f"{turn.question} {turn.evidence}") - written:
+    if numbers(f"{turn.question} {turn.evidence}") - written:
         return []
     if NUMBER_WORDS.intersection(words(f"{turn.question} {turn.evidence}")):
         return []
-    known = _numbers(f"{said} {turn.base_sql or ''}") | {0, 1}
+    known = numbers(f"{said} {turn.base_sql or ''}") | {0, 1}
     if not turn.base_sql and NUMBER_WORDS.intersection(words(said)):
         return []
     compared = (
         node.name
         for node in tree.find_all(exp.Literal)
-        if node.is_number and isinstance(node.parent, COMPARISONS) and _numbers(node.name) - known
+        if node.is_number and isinstance(node.parent, COMPARISONS) and numbers(node.name) - known
     )
     return [f"The query compares with {n}, which nobody said." for n in dict.fromkeys(compared)]
 
@@ -88,5 +88,5 @@ def lost_years(tree: exp.Expr, turn: Turn) -> list[str]:
     ]
 
 
-def _numbers(text: str) -> set[float]:
+def numbers(text: str) -> set[float]:
     return {float(number.replace(",", "")) for number in NUMBER.findall(text)}

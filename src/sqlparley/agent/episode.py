@@ -17,7 +17,7 @@ from sqlparley.agent.actions import (
 )
 from sqlparley.agent.listing import ROWS_SHOWN, result_text
 from sqlparley.agent.review import Review, Verdict
-from sqlparley.agent.runner import Attempt, Failure, Runner
+from sqlparley.agent.runner import Attempt, Failure, Runner, Success
 from sqlparley.agent.speaker import Speaker
 from sqlparley.agent.turn import Record, Turn
 from sqlparley.answer import Outcome
@@ -34,13 +34,30 @@ UNCONFIRMED = "The model did not confirm this query; it is the last one that ran
 
 
 @dataclass(frozen=True)
+class FirstTry:
+    """The first reply that held a query, and what came before it."""
+
+    past: tuple[Exchange, ...]
+    reply: Reply
+    ran: bool
+
+
+@dataclass(frozen=True)
 class Ending:
     outcome: Outcome
     message: str = ""
     attempt: Attempt | None = None
     failures: int = 0
     confirmed: bool = False
-    concerns: int = 0
+    verdict: Verdict | None = None
+    first: FirstTry | None = None
+
+
+def answered(verdict: Verdict, turn: Turn, *further_doubts: str) -> Ending:
+    doubts = [*verdict.doubts, *further_doubts]
+    remarks = stand_ins(verdict.success.tree, turn) if turn.briefing.is_compact else []
+    message = " ".join([*doubts, *remarks])
+    return Ending("answered", message, verdict.success, confirmed=not doubts, verdict=verdict)
 
 
 class Episode:
@@ -51,6 +68,7 @@ class Episode:
         self._past: list[Exchange] = []
         self._proposed = not turn.settings.uses("propose")
         self._failures: list[Failure] = []
+        self._first: FirstTry | None = None
         self._review = Review(turn, reads_results=speaker.format.reads_results)
 
     def play(self, opening: Reply, temperature: float) -> Ending:
@@ -116,6 +134,7 @@ class Episode:
 
     def _generate(self, action: Generate | Confirm, reply: Reply) -> str | Ending:
         attempt = self._runner.attempt(action.sql)
+        self._first = self._first or FirstTry((*self._past,), reply, isinstance(attempt, Success))
         if isinstance(attempt, Failure):
             return self._fail(attempt)
         objections = self._review.objections(attempt, action, reply.log_probability)
@@ -127,16 +146,13 @@ class Episode:
         return "\n".join([*lines, result_text(attempt.result), *(objections or attempt.doubts)])
 
     def _confirm(self, verdict: Verdict, *, unfinished: bool = False) -> Ending:
-        doubts = [*verdict.doubts, *([UNCONFIRMED] if unfinished else [])]
+        ending = answered(verdict, self._turn, *([UNCONFIRMED] if unfinished else []))
         self._record.note("confirm", " ".join(verdict.concerns) or "Nothing looks suspect.")
-        if self._failures and not doubts:
+        if self._failures and ending.confirmed:
             failed, tree = self._failures[-1], verdict.success.tree
             repair = Repair(failed.sql, str(failed.error), tree, self._turn.catalog)
             self._record.repairs.append(repair)
-        is_small = not self._speaker.format.reads_results
-        remarks = stand_ins(verdict.success.tree, self._turn) if is_small else []
-        ending = self._end("answered", " ".join([*doubts, *remarks]), verdict.success)
-        return replace(ending, confirmed=not doubts, concerns=len(verdict.concerns))
+        return replace(ending, failures=len(self._failures), first=self._first)
 
     def _fail(self, failure: Failure) -> str | Ending:
         self._failures.append(failure)
@@ -170,4 +186,4 @@ class Episode:
         return self._end("failed", reason)
 
     def _end(self, outcome: Outcome, message: str, attempt: Attempt | None = None) -> Ending:
-        return Ending(outcome, message, attempt, len(self._failures))
+        return Ending(outcome, message, attempt, len(self._failures), first=self._first)

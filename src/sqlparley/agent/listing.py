@@ -38,6 +38,15 @@ def schema_lines(view: View, turn: Turn) -> list[str]:
     return lines + value_lines(view.values, turn.catalog)
 
 
+def shown_names(view: View, catalog: Catalog) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """Each table that a prompt names, with all of its columns, as the prompt spells them."""
+    names = [*(table.name for table in view.tables), *view.other_tables]
+    return tuple(
+        (_table_name(table.name, catalog), tuple(_name(c.name) for c in table.columns))
+        for table in filter(None, map(catalog.table, names))
+    )
+
+
 def value_lines(values: Iterable[ValueMatch], catalog: Catalog = NO_CATALOG) -> list[str]:
     pairs = [
         f"{_column_name(v.table, v.column, catalog)} = {literal(v.value, catalog.dialect)}"

@@ -47,15 +47,7 @@ class Review:
         self, success: Success, action: Generate | Confirm, log_probability: float | None
     ) -> list[str]:
         """Judges a query. An empty list means that the episode may end with `best`."""
-        doubts = [*success.doubts, *sum_doubts(success.finished.tree, self._turn)]
-        doubts += success.finished.doubts
-        if not self._reads_results:
-            doubts += question_doubts(success.tree, self._turn)
-        likelihood = -math.inf if log_probability is None else log_probability
-        trusted = self._reads_results or likelihood + MARGIN > 0
-        missing = () if trusted else left_out(success.tree, self._turn)
-        disagreement = self._disagreement(action.sql, action.roles)
-        verdict = Verdict(success, likelihood, tuple(doubts), disagreement, missing)
+        verdict = self.verdict(success, action, log_probability)
         if self.best is None or self._reads_results or self._is_better(verdict, self.best):
             self.best = verdict
         concerns = list(self.best.concerns)
@@ -67,6 +59,19 @@ class Review:
         self._objections += bool(concerns)
         return concerns
 
+    def verdict(
+        self, success: Success, action: Generate | Confirm, log_probability: float | None
+    ) -> Verdict:
+        doubts = [*success.doubts, *sum_doubts(success.finished.tree, self._turn)]
+        doubts += success.finished.doubts
+        if not self._reads_results:
+            doubts += question_doubts(success.tree, self._turn)
+        likelihood = -math.inf if log_probability is None else log_probability
+        trusted = self._reads_results or likelihood + MARGIN > 0
+        missing = () if trusted else left_out(success.tree, self._turn)
+        disagreement = self._disagreement(action.sql, action.roles)
+        return Verdict(success, likelihood, tuple(doubts), disagreement, missing)
+
     def _disagreement(self, written: str, declared: RoleState | None) -> str:
         if declared is None or not self._turn.settings.uses("roles"):
             return ""
@@ -76,11 +81,15 @@ class Review:
         return changes and f"The query's roles differ from those declared: {changes}."
 
     def _is_better(self, new: Verdict, old: Verdict) -> bool:
-        """If nobody lives in Atlantis, "no rows" is right, and dropping that filter is no cure."""
-        said = f" {fold(' '.join([*self._turn.earlier, self._turn.question]))} "
-        had, has = (text_filters(v.success.tree, self._turn.catalog) for v in (old, new))
-        asked_for = {fold(test.text) for test in had if f" {fold(test.text)} " in said}
-        keeps_filters = asked_for <= {fold(test.text) for test in has}
         # The linker is often wrong too, so its word alone does not overrule the model's.
         is_credible = len(new.doubts) < len(old.doubts) or new.likelihood >= old.likelihood + MARGIN
-        return keeps_filters and is_credible and len(new.concerns) < len(old.concerns)
+        is_cleaner = len(new.concerns) < len(old.concerns)
+        return is_credible and is_cleaner and keeps_filters(new, old, self._turn)
+
+
+def keeps_filters(new: Verdict, old: Verdict, turn: Turn) -> bool:
+    """If nobody lives in Atlantis, "no rows" is right, and dropping that filter is no cure."""
+    said = f" {fold(' '.join([*turn.earlier, turn.question]))} "
+    had, has = (text_filters(verdict.success.tree, turn.catalog) for verdict in (old, new))
+    asked_for = {fold(test.text) for test in had if f" {fold(test.text)} " in said}
+    return asked_for <= {fold(test.text) for test in has}

@@ -1,7 +1,9 @@
 """Takes a model's query through the guard, the catalog and the engine, repairing what code can."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
+from typing import Self
 
 from sqlglot import exp
 
@@ -58,6 +60,13 @@ class Runner:
         self._attempts: dict[str, Attempt] = {}
         is_wanted = turn.settings.uses("repair") and turn.settings.uses("rewrites")
         self._rewrites = is_wanted and turn.briefing.is_compact
+
+    def within(self, seconds: float) -> Self:
+        """One that remembers the same attempts, and gives a query at most this long."""
+        hurried, settings = copy(self), self._turn.settings
+        settings = replace(settings, timeout=min(settings.timeout, seconds))
+        hurried._turn = replace(self._turn, settings=settings)
+        return hurried
 
     def attempt(self, sql: str) -> Attempt:
         if sql not in self._attempts:

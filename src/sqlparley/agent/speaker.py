@@ -6,11 +6,11 @@ from dataclasses import replace
 from sqlparley.agent.actions import Exchange, Format
 from sqlparley.agent.compact import CompactFormat
 from sqlparley.agent.general import GeneralFormat
-from sqlparley.agent.listing import size_in_tokens, value_lines
+from sqlparley.agent.listing import shown_names, size_in_tokens, value_lines
 from sqlparley.agent.turn import Record, Turn
 from sqlparley.errors import ContextOverflowError
 from sqlparley.linking.view import View
-from sqlparley.models.protocol import Model, Reply, Request
+from sqlparley.models.protocol import Fork, Model, Reply, Request
 from sqlparley.text import counted
 
 SHRINK = 0.6
@@ -22,12 +22,13 @@ class Speaker:
         self._model, self._turn, self._record = model, turn, record
         self._window: int | None = None
         self._view: View | None = None
+        self._constrains = model.traits.format == "compact" and turn.settings.uses("constraints")
         self.format: Format = GeneralFormat()
         if model.traits.format == "compact":
             self.format = CompactFormat(short_sql=model.traits.sql_form == "short")
 
     def replies(
-        self, past: Sequence[Exchange], *, temperature: float, count: int = 1
+        self, past: Sequence[Exchange], *, temperature: float, count: int = 1, opening: str = ""
     ) -> list[Reply]:
         refused: Request | None = None
         for shrinks_left in reversed(range(MOST_SHRINKS + 1)):
@@ -42,7 +43,13 @@ class Speaker:
                 count=count,
                 seed=1000 * self._record.usage.replies,  # repeatable, yet new for each request
             )
-            self._record.progress("Trying again" if past else "Writing the query")
+            # A first try is left free: a name that it invents shows what the database lacks.
+            if (opening or request.temperature) and self._constrains:
+                request = replace(request, names=shown_names(view, self._turn.catalog))
+            if opening:
+                request = replace(request, opening=opening, seed=0)
+            doing = "Trying again" if past else "Writing the query"
+            self._record.progress("Weighing other readings" if opening else doing)
             try:
                 return self._counted(self._model.generate(request))
             except ContextOverflowError:
@@ -51,6 +58,13 @@ class Speaker:
                 refused = request
                 self._window = int(SHRINK * (size_in_tokens(request.messages) + request.max_tokens))
         raise AssertionError("the last round returns or raises")
+
+    def finished(self, past: Sequence[Exchange], fork: Fork) -> Reply:
+        """The likeliest reply that starts so."""
+        if fork.complete:
+            return Reply(fork.text, log_probability=fork.log_probability)
+        [reply] = self.replies(past, temperature=0, opening=fork.text)
+        return replace(reply, log_probability=fork.log_probability + (reply.log_probability or 0))
 
     def _counted(self, replies: list[Reply]) -> list[Reply]:
         usage = self._record.usage

@@ -27,6 +27,7 @@ class Turn:
     settings: Settings
     briefing: Briefing
     trajectories: tuple[Trajectory, ...] = ()
+    base_confidence: float = 1.0
 
     @property
     def catalog(self) -> Catalog:

@@ -19,6 +19,8 @@ TITLES = {
     "pass_rate": "Pass rate",
     "syntax_pass_rate": "Syntax pass rate",
     "syntax_pass_rate_first_try": "Syntax pass rate, first try",
+    "confident": "Marked confident",
+    "right_if_confident": "Right, of those",
 }
 
 

@@ -22,6 +22,8 @@ class PastTurn:
     """The user accepted the query, or wrote it."""
     written: str | None = None
     """The query as the model wrote it, if hints or a translation then made it into `sql`."""
+    confidence: float | None = None
+    """The estimated chance that the model's query is right."""
 
     @property
     def self_contained(self) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlparley.errors import ContextOverflowError, ModelError, SqlparleyError, UsageError
-from sqlparley.models.protocol import Message, Model, Reply, Request, Traits
+from sqlparley.models.protocol import Fork, Message, Model, Reply, Request, Traits
 
 LOCK_WAIT_SECONDS = 60
 
@@ -88,4 +88,5 @@ class CachedModel:
 
 def _reply(fields: dict[str, Any]) -> Reply:
     fields["warnings"] = tuple(fields["warnings"])
+    fields["forks"] = tuple(Fork(**fork) for fork in fields["forks"])
     return Reply(**fields)

@@ -51,6 +51,9 @@ def scores(dialogues: Sequence[MarkedDialogue], votes: int) -> dict[str, Share]:
             lambda mark: sum(c.ran and not c.repairs for c in mark.candidates) / votes
         ),
     }
+    if any(mark.confident is not None for dialogue in dialogues for mark in dialogue.turns):
+        found["confident"] = of_turns(lambda m: None if m.execution is None else bool(m.confident))
+        found["right_if_confident"] = of_turns(lambda m: m.execution if m.confident else None)
     return {name: value for name, value in found.items() if value.total}
 
 

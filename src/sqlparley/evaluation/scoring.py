@@ -30,6 +30,10 @@ class Mark:
     candidates: list[Candidate]
     passing: int
     usage: Usage
+    confidence: float | None = None
+    confident: bool | None = None
+    rival_is_right: bool | None = None
+    """None if none was offered."""
 
 
 class Marker:
@@ -51,7 +55,8 @@ class Marker:
             execution, passing = False if self._kind == "bird" else None, 0
         return Mark(
             *(turn.question, turn.sql, answer.sql, answer.outcome, execution, exact),
-            *(answer.candidates, passing, answer.usage),
+            *(answer.candidates, passing, answer.usage, answer.confidence, answer.confident),
+            rival_is_right=self.matches(turn, answer.rival.sql) if answer.rival else None,
         )
 
     def matches(self, turn: Turn, sql: str | None) -> bool:

@@ -20,6 +20,17 @@ class Request:
     seed: int = 0
     opening: str = ""
     """Text that each reply must start with. Only the compact format asks for it."""
+    names: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """The only tables and columns that a reply should name. A model may ignore them."""
+
+
+@dataclass(frozen=True)
+class Fork:
+    """The start of a reply that was nearly written, up to the token in which it differs."""
+
+    text: str
+    log_probability: float
+    complete: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +45,8 @@ class Reply:
     reply_tokens: int = 0
     seconds: float = 0.0
     warnings: tuple[str, ...] = ()
+    forks: tuple[Fork, ...] = ()
+    """The likeliest first. Only the embedded model reports them."""
 
 
 @dataclass(frozen=True)

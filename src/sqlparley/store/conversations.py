@@ -19,6 +19,7 @@ TURNS = sa.table(
     sa.column("probabilities", sa.JSON),
     sa.column("doubtful", sa.Boolean),
     sa.column("accepted", sa.Boolean),
+    sa.column("confidence", sa.Double),
 )
 TURN_FIELDS = [TURNS.c[field.name] for field in fields(PastTurn)]
 

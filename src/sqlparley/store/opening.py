@@ -12,7 +12,7 @@ from sqlparley.folders import store_path
 from sqlparley.store.backends import PostgresSchema, SqliteFile
 from sqlparley.store.location import store_url
 
-FORMAT = "0003"
+FORMAT = "0004"
 """The newest revision in migrations/versions."""
 
 

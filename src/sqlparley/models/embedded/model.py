@@ -2,19 +2,17 @@
 
 import os
 import threading
-import time
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sqlparley.errors import ContextOverflowError, UsageError
 from sqlparley.folders import cache_folder
 from sqlparley.models import embedder
 from sqlparley.models.embedded.adapter import SHIPPED, Adapter, read_adapter
-from sqlparley.models.embedded.drafts import STOCK_PHRASES, Drafter
+from sqlparley.models.embedded.decoding import Writer
 from sqlparley.models.embedded.files import BASE, CONTEXT_TOKENS, build_name, is_base
 from sqlparley.models.embedded.runtime import Runtime
 from sqlparley.models.protocol import Message, Reply, Request, Traits
@@ -49,7 +47,7 @@ class EmbeddedModel:
             prompt = runtime.chat(request.messages, request.opening)
             _check_room(len(prompt) + request.max_tokens)
             random = np.random.default_rng(request.seed)
-            return [_reply(runtime, prompt, request, random) for _ in range(request.count)]
+            return [Writer(runtime, prompt, request, random).reply() for _ in range(request.count)]
 
     def score(self, messages: Sequence[Message], continuation: str) -> list[float]:
         with _TURN:
@@ -79,37 +77,3 @@ def _check_room(tokens: int) -> None:
         raise ContextOverflowError(
             f"The prompt and reply need {tokens:,} tokens; the model holds {CONTEXT_TOKENS:,}."
         )
-
-
-def _reply(
-    runtime: Runtime, prompt: list[int], request: Request, random: np.random.Generator
-) -> Reply:
-    started = time.perf_counter()
-    written: list[int] = []
-    total, complete = 0.0, False
-    drafter = Drafter(runtime.encode(STOCK_PHRASES) + prompt)
-    while not complete and len(written) < request.max_tokens:
-        draft = drafter.draft()[: request.max_tokens - len(written) - 1]
-        rows = runtime.log_probabilities(prompt + written + draft, keep=len(draft) + 1)
-        for scores, guess in zip(rows, [*draft, None], strict=True):
-            token = _pick(scores, request.temperature, random)
-            total += float(scores[token])
-            complete = token == runtime.end
-            written.append(token)
-            drafter.add(token)
-            if complete or token != guess:  # the later rows followed a token that was not written
-                break
-    return Reply(
-        request.opening + runtime.decode(written),
-        complete,
-        log_probability=total,
-        prompt_tokens=len(prompt),
-        reply_tokens=len(written),
-        seconds=time.perf_counter() - started,
-    )
-
-
-def _pick(scores: NDArray[np.float32], temperature: float, random: np.random.Generator) -> int:
-    # Adding Gumbel noise and taking the best is sampling from the softmax.
-    noise = temperature * random.gumbel(size=len(scores)) if temperature else 0
-    return int((scores + noise).argmax())

@@ -48,6 +48,10 @@ class Runtime(ChatMl):
         logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
         return logits
 
+    def last_reply(self, prompt: list[int]) -> list[int]:
+        """What the cache holds after this prompt, if it holds the prompt."""
+        return self._cached[len(prompt) - 1 :] if self._cached[: len(prompt)] == prompt else []
+
     def _read(self, chunk: list[int], first_wanted: int) -> NDArray[np.float32]:
         start = len(self._cached)
         skip = min(max(first_wanted - start, 0), len(chunk) - 1)

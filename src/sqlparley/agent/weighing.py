@@ -1,0 +1,40 @@
+"""Which of the embedded model's readings is the answer, how sure it is, and what else it may be."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sqlparley.agent import confidence
+from sqlparley.agent.episode import Ending, answered
+from sqlparley.agent.review import Verdict, keeps_filters
+from sqlparley.agent.turn import Turn
+
+# A reply to another prompt, or one that was steered, has not paid for the first having failed.
+RETRIED = math.log(0.25)
+
+
+@dataclass(frozen=True)
+class Weighed:
+    ending: Ending
+    chance: float | None = None
+    rival: Verdict | None = None
+
+
+def weigh(ending: Ending, others: Sequence[Verdict], turn: Turn, *, is_settled: bool) -> Weighed:
+    """`others` are the further queries that ran. None of them can overturn a settled ending."""
+    own = ending.verdict
+    if own and ending.first and own.likelihood != ending.first.reply.log_probability:
+        own = replace(own, likelihood=own.likelihood + RETRIED)
+    verdicts = [verdict for verdict in (own, *others) if verdict and verdict.likelihood > -math.inf]
+    if not (readings := confidence.readings(verdicts, turn)):
+        return Weighed(ending)
+    allowed = readings
+    if own:
+        fair = (r for r in readings[1:] if keeps_filters(r.verdict, own, turn) and not is_settled)
+        allowed = [readings[0], *fair]
+    best = max(allowed, key=lambda reading: reading.chance)
+    if best.verdict is not own:
+        ending = replace(answered(best.verdict, turn), failures=ending.failures)
+    rest = [reading for reading in readings if reading is not best and not reading.verdict.doubts]
+    rival = max(rest, key=lambda reading: reading.chance, default=None)
+    return Weighed(ending, best.chance, rival.verdict if rival else None)
