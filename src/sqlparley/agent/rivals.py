@@ -12,8 +12,8 @@ from sqlparley.agent.speaker import Speaker
 from sqlparley.agent.turn import Turn
 from sqlparley.errors import QueryTimeoutError
 
-MOST_RIVALS = 3
-LEAST_ODDS = math.log(0.12)  # against the first reply; a less likely rival all but never wins
+MOST_RIVALS = 2
+LEAST_ODDS = math.log(0.15)  # against the first reply; a less likely rival all but never wins
 QUERY_SECONDS = 3.0  # a second opinion is not worth a long wait, or much load on the database
 
 

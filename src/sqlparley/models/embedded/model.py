@@ -14,6 +14,7 @@ from sqlparley.models import embedder
 from sqlparley.models.embedded.adapter import SHIPPED, Adapter, read_adapter
 from sqlparley.models.embedded.decoding import Writer
 from sqlparley.models.embedded.files import BASE, CONTEXT_TOKENS, build_name, is_base
+from sqlparley.models.embedded.openings import read_opening
 from sqlparley.models.embedded.runtime import Runtime
 from sqlparley.models.protocol import Message, Reply, Request, Traits
 
@@ -46,6 +47,8 @@ class EmbeddedModel:
             runtime = self.load()
             prompt = runtime.chat(request.messages, request.opening)
             _check_room(len(prompt) + request.max_tokens)
+            if runtime.is_cold:
+                read_opening(runtime, self.traits.name, request.messages[0].content)
             random = np.random.default_rng(request.seed)
             return [Writer(runtime, prompt, request, random).reply() for _ in range(request.count)]
 

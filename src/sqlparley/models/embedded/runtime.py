@@ -26,14 +26,27 @@ class Runtime(ChatMl):
                 f"Delete {folder} and it will be built again."
             ) from None
         self._binding = self._session.io_binding()
-        self._buffers = []
+        self._buffers: dict[str, NDArray[np.float32]] = {}
         self._cached: list[int] = []
         for past in self._session.get_inputs():
             if past.name.startswith("past"):  # one buffer in and out: attention appends in place
-                buffer = ort.OrtValue.ortvalue_from_numpy(np.zeros(past.shape, np.float32))
+                self._buffers[past.name] = np.zeros(past.shape, np.float32)
+                buffer = ort.OrtValue.ortvalue_from_numpy(self._buffers[past.name])  # no copy
                 self._binding.bind_ortvalue_input(past.name, buffer)
                 self._binding.bind_ortvalue_output(past.name.replace("past", "present"), buffer)
-                self._buffers.append(buffer)
+
+    @property
+    def is_cold(self) -> bool:
+        return not self._cached
+
+    def state(self) -> dict[str, NDArray[np.float32]]:
+        """The keys and values of the tokens in the cache."""
+        return {name: b[:, :, : len(self._cached)].copy() for name, b in self._buffers.items()}
+
+    def restore(self, tokens: list[int], state: dict[str, NDArray[np.float32]]) -> None:
+        for name, buffer in self._buffers.items():
+            buffer[:, :, : len(tokens)] = state.pop(name)
+        self._cached = list(tokens)
 
     def log_probabilities(self, tokens: list[int], keep: int = 1) -> NDArray[np.float32]:
         """Over the vocabulary, after each of the last `keep` tokens."""
