@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from sqlparley.access import LOOPBACK, REQUESTS_A_MINUTE, Access, read_tokens
+from sqlparley.access import LOOPBACK, REQUESTS_A_MINUTE
 from sqlparley.cli import options as o
-from sqlparley.cli.serve import SECONDS_TO_FINISH, AllowHost, Host, Port, Rate, TokensFile
+from sqlparley.cli import serve as s
 from sqlparley.errors import UsageError
 from sqlparley.settings import DEFAULT_DEADLINE, DEFAULT_MAX_ROWS, DEFAULT_TIMEOUT
 
@@ -23,11 +23,11 @@ def mcp(
     context: Context,
     db: o.Db,
     http: Http = False,
-    host: Host = LOOPBACK,
-    port: Port = DEFAULT_PORT,
-    tokens: TokensFile = None,
-    allow_host: AllowHost = None,
-    rate: Rate = REQUESTS_A_MINUTE,
+    host: s.Host = LOOPBACK,
+    port: s.Port = DEFAULT_PORT,
+    tokens: s.TokensFile = None,
+    allow_host: s.AllowHost = None,
+    rate: s.Rate = REQUESTS_A_MINUTE,
     no_ask: NoAsk = False,
     no_teach: NoTeach = False,
     user: o.User = None,
@@ -52,9 +52,7 @@ def mcp(
             if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE":
                 raise UsageError(f"--{name.replace('_', '-')} needs --http.")
         tokens = None  # the environment's are meant for other servers
-    if tokens and user:
-        raise UsageError("With --tokens, each token names its user. Leave out --user.")
-    access = Access(host, read_tokens(tokens), allow_host or (), rate)
+    access = s.checked_access(host, tokens, allow_host, rate, user)
     if no_teach:  # `ask` would still learn from the queries that it repairs
         context.params["without"] = [*(without or ()), "learning"]
 
@@ -75,7 +73,7 @@ def mcp(
             Server(database, ask=not no_ask, teach=not no_teach).http_app(access),
             log_level="warning",
             access_log=False,
-            timeout_graceful_shutdown=SECONDS_TO_FINISH,
+            timeout_graceful_shutdown=s.SECONDS_TO_FINISH,
         )
         terminal = Terminal()
         terminal.note(f"Serving {database.name} over MCP. Ctrl-C stops it. Connect to:")

@@ -1,4 +1,4 @@
-"""`sqlparley serve`."""
+"""`sqlparley serve`, and the options of a server, which `sqlparley mcp` shares."""
 
 from pathlib import Path
 from typing import Annotated
@@ -30,6 +30,14 @@ Rate = Annotated[int, Option(metavar="N", help="Requests that a user may make in
 Places = Annotated[int, Option(metavar="N", min=1, help="Questions under way before it says busy.")]
 
 
+def checked_access(
+    host: str, tokens: Path | None, names: list[str] | None, rate: int, user: str | None
+) -> Access:
+    if tokens and user:
+        raise UsageError("With --tokens, each token names its user. Leave out --user.")
+    return Access(host, read_tokens(tokens), names or (), rate)
+
+
 def serve(
     context: Context,
     db: o.Db,
@@ -56,9 +64,7 @@ def serve(
     file_option: o.FileOptions = None,
 ) -> None:
     """Serve a web page for conversations, and its HTTP API."""
-    if tokens and user:
-        raise UsageError("With --tokens, each token names its user. Leave out --user.")
-    access = Access(host, read_tokens(tokens), allow_host or (), rate)
+    access = checked_access(host, tokens, allow_host, rate, user)
 
     from sqlparley.cli.terminal import Terminal
     from sqlparley.web.app import create_app
