@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from sqlparley.cli import train_adapter, train_options
+from sqlparley.cli import train_adapter
+from sqlparley.cli import train_options as t
 from sqlparley.cli.train_data import data
 from sqlparley.errors import UsageError
 from sqlparley.text import counted
@@ -19,22 +20,14 @@ for command in (data, train_adapter.episodes, train_adapter.sft, train_adapter.g
 
 @app.command()
 def linker(
-    files: Annotated[
-        list[Path],
-        Argument(
-            metavar="FILE...",
-            help="Dialogue files, .txt files of a schema with conversations, or folders of those.",
-        ),
-    ],
+    files: Annotated[list[Path], Argument(metavar="FILE...", help=t.SOURCES_HELP)],
     out: Annotated[Path, Option(metavar="FILE", help="Where to write the weights.")],
-    databases: Annotated[
-        Path | None, Option(metavar="DIR", help="The databases that the dialogue files name.")
-    ] = None,
+    databases: t.SourceDatabases = None,
     epochs: Annotated[int, Option(min=1, metavar="N", help="Passes over the questions.")] = 3,
-    seed: Annotated[int, Option(min=0, max=2**32, metavar="N", help="Fixes every draw.")] = 0,
+    seed: t.Seed = 0,
 ) -> None:
     """Train the scorer of tables, columns and values."""
-    train_options.need("torch", "accelerate")
+    t.need("torch", "accelerate")
     if out.is_dir() or not out.parent.is_dir() or not os.access(out.parent, os.W_OK):
         raise UsageError(f"Cannot write {out}: name a file in a folder that exists and is yours.")
 

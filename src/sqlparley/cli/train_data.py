@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from sqlparley.cli import options
+from sqlparley.cli import options as o
+from sqlparley.cli import train_options as t
 from sqlparley.errors import UsageError
 from sqlparley.settings import Settings
 from sqlparley.text import counted
@@ -14,20 +15,12 @@ MOST_EXAMPLES = 1_000_000
 
 
 def data(
-    files: Annotated[
-        list[Path] | None,
-        Argument(
-            metavar="[FILE]...",
-            help="Dialogue files, .txt files of a schema with conversations, or folders of those.",
-        ),
-    ] = None,
+    files: Annotated[list[Path] | None, Argument(metavar="[FILE]...", help=t.SOURCES_HELP)] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Where to write the examples.")] = None,
     dialogues: Annotated[
         Path | None, Option(metavar="FILE", help="Where to write the questions and their SQL.")
     ] = None,
-    databases: Annotated[
-        Path | None, Option(metavar="DIR", help="The databases that the dialogue files name.")
-    ] = None,
+    databases: t.SourceDatabases = None,
     generate: Annotated[
         list[str] | None, Option(metavar="DB", help="Generate questions about it (repeatable).")
     ] = None,
@@ -35,8 +28,8 @@ def data(
         list[str] | None,
         Option(metavar="DB", help="Take what was accepted or taught on it (repeatable)."),
     ] = None,
-    user: options.User = None,
-    file_option: options.FileOptions = None,
+    user: o.User = None,
+    file_option: o.FileOptions = None,
     size: Annotated[
         int | None, Option(min=1, max=MOST_EXAMPLES, metavar="N", help="Examples at most.")
     ] = None,
@@ -47,9 +40,9 @@ def data(
         Literal["full", "short"], Option(help="Short SQL leaves out the joins that keys imply.")
     ] = "full",
     pruned: Annotated[bool, Option("--pruned", help="Show only the linked tables.")] = False,
-    without: options.Without = None,
+    without: o.Without = None,
     keep_names: Annotated[bool, Option("--keep-names", help="Rename no file's schema.")] = False,
-    seed: Annotated[int, Option(min=0, max=2**32, metavar="N", help="Fixes every draw.")] = 0,
+    seed: t.Seed = 0,
 ) -> None:
     """Make training examples from dialogues, conversations and databases."""
     from tqdm import tqdm
@@ -64,7 +57,7 @@ def data(
     recipe = Recipe(format, sql_form, settings, size, seed, rename=not keep_names)
     inputs = Inputs(
         *(files or (), databases, generate or (), accepted or (), user),
-        file_options=options.file_options(file_option),
+        file_options=o.file_options(file_option),
     )
     taken = [*inputs.files, *map(Path, [*inputs.generate, *inputs.accepted])]
     for path in filter(None, (out, dialogues)):

@@ -15,18 +15,20 @@ if TYPE_CHECKING:
     from sqlparley.training.options import ModelOptions
 
 LIBRARIES = ("torch", "accelerate", "transformers", "peft")
+SOURCES_HELP = "Dialogue files, .txt files of a schema with conversations, or folders of those."
 
 Questions = Annotated[
     list[Path], Argument(metavar="FILE...", help="Questions with their SQL, as for eval.")
 ]
-Databases = Annotated[Path, Option(metavar="DIR", help="Holds NAME/NAME.sqlite.")]
+SourceDatabases = Annotated[
+    Path | None, Option(metavar="DIR", help="The databases that the dialogue files name.")
+]
 Out = Annotated[
     Path, Option(metavar="DIR", help="The adapter's folder. A killed run resumes here.")
 ]
 Seed = Annotated[int, Option(min=0, max=2**32, metavar="N", help="Fixes every draw.")]
 Rate = Annotated[float, Option(metavar="R", help="The learning rate.")]
 Minutes = Annotated[float | None, Option(metavar="M", help="Finish within this training time.")]
-Match = Annotated[Literal["spider", "bird", "lenient"], Option(help="How results are compared.")]
 
 Base = Annotated[
     str | None, Option(metavar="NAME", help="A Hugging Face model, or its folder, to adapt anew.")
@@ -63,7 +65,5 @@ def model_options(context: Context) -> "ModelOptions":
 
 
 def settings(context: Context) -> Settings:
-    stages = (frozenset(context.params[name] or ()) for name in ("without", "enable"))
-    return Settings(
-        next(stages), next(stages), **given(context, ("max_turns", "prefill", "timeout"))
-    )
+    without, enable = (frozenset(context.params[name] or ()) for name in ("without", "enable"))
+    return Settings(without, enable, **given(context, ("max_turns", "prefill", "timeout")))
