@@ -33,6 +33,8 @@ CHAT_WORDS = frozenset(
     theres thx through twice ve versus via vs wait wasn wasnt well whats while whos within wont yeah
     yet""".split()  # noqa: SIM905
 )
+FILLERS = GRAMMAR_WORDS | CHAT_WORDS
+NAMING_WORDS = frozenset({"called", "entitled", "named", "titled"})
 # Everyday words. They may name a category, but a title or a name that spells one is a coincidence.
 COMMON_WORDS = frozenset(
     """above across active add age ahead alone along among another answer appear area around arrive

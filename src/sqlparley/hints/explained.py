@@ -10,9 +10,9 @@ from rapidfuzz import fuzz
 from sqlglot import exp
 
 from sqlparley.database.short_forms import initials, other_forms, spelling_key
-from sqlparley.hints.wording import FILLERS, split
+from sqlparley.hints.wording import split
 from sqlparley.text import fold, words
-from sqlparley.vocabulary import singular, stems
+from sqlparley.vocabulary import FILLERS, singular, stems
 
 NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 DATE = re.compile(r"((?:1[5-9]|20)\d\d)(?:-(\d\d)(?:-(\d\d))?.*)?%?")

@@ -6,10 +6,10 @@ from sqlglot import exp
 
 from sqlparley.hints.explained import MONTHS, NUMBER_WORDS, RELATIVE_TIME, WEEKDAYS, Said
 from sqlparley.hints.fragments import home_table
-from sqlparley.hints.wording import FILLERS, Word, commonness
+from sqlparley.hints.wording import Word, commonness
 from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.names import used_schema
-from sqlparley.vocabulary import singular, stems
+from sqlparley.vocabulary import FILLERS, singular, stems
 
 Spans = Sequence[tuple[int, int]]
 

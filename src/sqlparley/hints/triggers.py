@@ -10,15 +10,15 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from sqlparley.hints.bank import HintKind
-from sqlparley.hints.wording import FILLERS, Word, commonness, split
+from sqlparley.hints.wording import Word, commonness, split
 from sqlparley.text import words
+from sqlparley.vocabulary import FILLERS, NAMING_WORDS
 
 LONGEST_TERM = 8
 SHORTEST_TYPO = 6
 WIDEST_GAP = 2
 DEMONYMS = ("ian", "can", "man", "ish", "ese", "french")
 VOWEL = re.compile("[aeiou]")
-NAMING_WORDS = frozenset({"called", "entitled", "named", "titled"})
 LINKING_VERBS = frozenset(
     {"is", "are", "was", "were", "has", "have", "isn", "isnt", "aren", "arent", "not", "t"}
 )

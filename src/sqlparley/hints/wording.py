@@ -6,9 +6,8 @@ from functools import cache
 from importlib.resources import files
 
 from sqlparley.text import words
-from sqlparley.vocabulary import ASKING_WORDS, CHAT_WORDS, COMMON_WORDS, GRAMMAR_WORDS, singular
+from sqlparley.vocabulary import ASKING_WORDS, COMMON_WORDS, FILLERS, singular
 
-FILLERS = GRAMMAR_WORDS | CHAT_WORDS
 # "FY24" is two words, and an accent typed as a mark of its own stays with its letter.
 TOKEN = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f])+|\d+")
 COMMON = 4

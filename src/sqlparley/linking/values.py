@@ -14,13 +14,7 @@ from sqlparley.linking.phrases import Phrase, phrases
 from sqlparley.linking.value_index import Stored, ValueIndex
 from sqlparley.sql.catalog import Table
 from sqlparley.text import final_sign
-from sqlparley.vocabulary import (
-    ASKING_WORDS,
-    CHAT_WORDS,
-    COMMON_WORDS,
-    GRAMMAR_WORDS,
-    singular,
-)
+from sqlparley.vocabulary import ASKING_WORDS, COMMON_WORDS, FILLERS, NAMING_WORDS, singular
 
 SHORTEST_TYPO = 6
 LONGEST_TYPO_PHRASE = 4
@@ -29,8 +23,6 @@ MOST = 6
 SEARCH_SECONDS = 2.0
 LONGEST_SEARCHED_PHRASE = 4
 MOST_SEARCHED_PHRASES = 24
-FILLERS = GRAMMAR_WORDS | CHAT_WORDS
-NAMING_WORDS = frozenset({"called", "entitled", "named", "titled"})
 LINKING_WORDS = frozenset({"a", "an", "are", "as", "is", "of", "the", "was"})
 # Short forms that are words too. They count only in capitals.
 CODES_LIKE_WORDS = frozenset(
