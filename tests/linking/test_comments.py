@@ -72,7 +72,7 @@ def test_two_databases_of_one_name_have_a_file_each(path):
     assert Comments("/a/data.db").path != Comments("/b/data.db").path
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_an_edit_wins_over_the_database(comments, snapshot, encoding):
     before = comments.version()
     comments.path.write_bytes('[CUST]\r\n"*" = "buyers"\r\nctry = "país"\r\n'.encode(encoding))
@@ -87,7 +87,8 @@ def test_an_edit_wins_over_the_database(comments, snapshot, encoding):
     [
         (b"[Cust]\nSeg = tier", "line 2"),
         (b'[Cust]\n\nSeg = "tier', "line 3"),
-        (b'[Cust]\nSeg = "pa\xeds"', "line 2"),
+        (b'[Cust]\nSeg = "pa\xeds"', "line 2: not UTF-8"),
+        ('[Cust]\nSeg = "tier"'.encode("utf-16"), "line 1: not UTF-8"),
         (b"[Cust]\nSeg = 3", "Cust.Seg must be one text"),
         (b'Seg = "tier"', "heading"),
     ],

@@ -1,7 +1,6 @@
 """The TOML file in which a user describes a database's tables and columns."""
 
 import hashlib
-import io
 import json
 import re
 import tomllib
@@ -68,18 +67,15 @@ def read_notes(path: Path) -> Notes:
 
 def _parse(path: Path) -> dict[str, object]:
     try:
-        data = path.read_bytes()
+        # With a final newline, an error on the last line is reported with its number.
+        return tomllib.loads(path.read_text(encoding="utf-8-sig") + "\n")
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
-    try:
-        text = io.StringIO(data.decode(json.detect_encoding(data)), newline=None).read()
-        # With a final newline, an error on the last line is reported with its number.
-        return tomllib.loads(text + "\n")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{path}, line {line}: not valid text. Save the file as UTF-8.") from error
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{path}, line {line}: not UTF-8 text. Save the file as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
         raise UsageError(
             f'{path} is not valid TOML: {visible(str(error))}. Write [table] or column = "text".'
