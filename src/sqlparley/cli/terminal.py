@@ -74,8 +74,7 @@ class Terminal:
         if answer.sql and with_sql:
             self.sql(answer.sql, console)
         if answer.account and (with_sql or instead_of_table is None):
-            beside_sql = console if with_sql else self._err
-            beside_sql.print(Text(visible(answer.account), "italic"), soft_wrap=True)
+            _say(console if with_sql else self._err, answer.account, "italic")
         if answered and instead_of_table is not None:
             self.data(instead_of_table)
         elif answered:
@@ -86,27 +85,23 @@ class Terminal:
                     f"Showing {len(rows)} of {counted(len(answer.rows), 'row')}; /all shows all."
                 )
         for hint in answer.hints:
-            console.print(Text(visible(f"Hint used: {hint}"), "dim"), soft_wrap=True)
+            _say(console, f"Hint used: {hint}", "dim")
         if answer.message:
             style = "red" if answer.outcome == "failed" else "" if answer.confirmed else "yellow"
-            console.print(Text(visible(answer.message), style), soft_wrap=True)
+            _say(console, answer.message, style)
         self._confidence(answer, console)
 
     def _confidence(self, answer: Answer, console: Console) -> None:
         """Last, where a long table cannot push it off the screen."""
-
-        def say(text: str, style: str) -> None:
-            console.print(Text(visible(text), style), soft_wrap=True)
-
         if answer.confident:
-            say("✓ Probably right", "dim")
+            _say(console, "✓ Probably right", "dim")
         elif answer.confident is False:
             chance = f"about {answer.confidence:.0%} likely to be right"
-            say(f"sqlparley is not sure of this answer: {chance}.", "bold yellow")
+            _say(console, f"sqlparley is not sure of this answer: {chance}.", "bold yellow")
         if answer.rival:
-            say(f"You may have meant: {answer.rival.account}", "yellow")
+            _say(console, f"You may have meant: {answer.rival.account}", "yellow")
             if self._rival_command:
-                say(f"Type {self._rival_command} to take that instead.", "yellow")
+                _say(console, f"Type {self._rival_command} to take that instead.", "yellow")
             else:
                 self.sql(answer.rival.sql, console, "  ")
 
@@ -137,10 +132,10 @@ class Terminal:
         self._out.print(Text(f"\n> {question}", "bold"))
 
     def line(self, text: str) -> None:
-        self._out.print(Text(visible(text)), soft_wrap=True)
+        _say(self._out, text)
 
     def note(self, text: str, style: str = "dim") -> None:
-        self._err.print(Text(visible(text), style), soft_wrap=True)
+        _say(self._err, text, style)
 
     def data(self, text: str) -> None:
         """UTF-8 and untouched for a file or a pipe; made safe for a screen."""
@@ -149,3 +144,7 @@ class Terminal:
         else:
             sys.stdout.buffer.write(text.encode(errors="replace"))
         sys.stdout.flush()
+
+
+def _say(console: Console, text: str, style: str = "") -> None:
+    console.print(Text(visible(text), style), soft_wrap=True)

@@ -1,7 +1,7 @@
 """What the API takes and gives. The OpenAPI document is made from these."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,6 +11,7 @@ from sqlparley.settings import MAX_EVIDENCE_LENGTH, MAX_NAME_LENGTH, MAX_QUESTIO
 from sqlparley.sql.parsing import MAX_SQL_LENGTH
 from sqlparley.web.charts import Chart
 from sqlparley.web.columns import Kind
+from sqlparley.web.drawing import Theme
 
 Name = Annotated[str, Field(max_length=MAX_NAME_LENGTH)]
 Sentence = Annotated[str, Field(max_length=MAX_QUESTION_LENGTH)]
@@ -63,7 +64,7 @@ class Rollback(Body):
 
 class Drawing(Body):
     chart: Chart
-    theme: Literal["light", "dark"] = "light"
+    theme: Theme = "light"
     width: int = Field(640, ge=240, le=1600)
 
 

@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 import httpx2
 
 from sqlparley.errors import UsageError
+from sqlparley.text import one_line
 
 OPENAI_URL = "https://api.openai.com/v1"
 LONGEST_QUOTE = 300
@@ -78,7 +79,7 @@ class Endpoint:
         text = self.redact(text)
         for secret in self.secrets:
             text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "***", text)
-        line = " ".join("".join(each if each.isprintable() else " " for each in text).split())
+        line = one_line("".join(each if each.isprintable() else " " for each in text))
         return line if len(line) <= LONGEST_QUOTE else line[:LONGEST_QUOTE] + "..."
 
 

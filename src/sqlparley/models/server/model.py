@@ -11,6 +11,7 @@ from sqlparley.models.protocol import Message, Reply, Request, Traits, estimate_
 from sqlparley.models.server.completion import Choice, Completion
 from sqlparley.models.server.connection import Connection
 from sqlparley.models.server.endpoint import Endpoint
+from sqlparley.settings import DEFAULT_DEADLINE
 
 ASSUMED_WINDOW = 4096
 RAISED_CAP_FACTOR = 4
@@ -34,7 +35,7 @@ class ServerModel:
         api_key: str | None = None,
         *,
         context_tokens: int | None = None,
-        deadline: float = 120,
+        deadline: float = DEFAULT_DEADLINE,
         sleep: Callable[[float], object] = time.sleep,
     ) -> None:
         if not name.strip():
