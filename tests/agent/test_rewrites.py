@@ -12,7 +12,9 @@ create table mix (id integer primary key);
 create table listing (song_id integer references song, mix_id integer references mix);
 create table bill (id integer primary key, client_id integer references client, day date, total real, fee real);
 create table line (id integer primary key, bill_id integer references bill, song_id integer references song, price real, units integer);
+create table cover (id integer primary key, code text, absent_id integer references staff, present_id integer references staff);
 insert into staff values (1, 'A', 'North'), (2, 'B', 'South');
+insert into cover values (1, '007', 1, 2), (2, '7', 1, 1), (3, '8', 2, 2);
 insert into client values (1, 'Oak', 1), (2, 'Elm', 1), (3, 'Ash', 2);
 insert into song values (1, 'Up', 60000), (2, 'Down', 360000);
 insert into mix values (1), (2), (3);
@@ -35,6 +37,10 @@ CASES = [
     ("2024 total by quarter", f"select {MONTH}, sum(total) from bill where {YEAR} = '2024' group by {MONTH}", [(1, 8), (2, 6)]),
     ("cumulative total by year", f"select {YEAR}, sum(total) from bill group by {YEAR}", [("2024", 14), ("2025", 20)]),
     ("and for each year", f"select {YEAR}, sum(total) over (order by {YEAR}) from bill group by {YEAR}", [("2024", 14), ("2025", 20)]),
+    ("bills of $6 or more", "select count(*) from bill where total > 6", [(2,)]),
+    ("bills under 6", "select count(*) from bill where total <= 6", [(2,)]),
+    ("absences of each", "select staff.last_name, count(*) from staff join cover on cover.absent_id = staff.id group by cover.present_id", [("North", 2), ("South", 1)]),
+    ("who has bills over 5", "select client.name from client join bill on bill.client_id = client.id where bill.total > 5", [("Oak",)]),
     ("second biggest bill", "select total from bill order by total desc limit 2", [(6,)]),
     ("units per song id as a % of all", "select song_id, 100 * sum(units) / sum(units) from line group by song_id", [(1, 50), (2, 50)]),
     ("share of client 1", "select 100.0 * sum(total) / (select sum(total) from bill where client_id = 1) from bill where client_id = 1", [(70,)]),
@@ -66,6 +72,10 @@ def test_the_rows_come_out_right_and_the_answer_says_why(make_db, tmp_path, requ
     [
         ("clients per staff id", "select staff_id, count(*) from client group by staff_id"),
         ("clients per staff, by their ids", "select staff_id, count(*) from client group by staff_id"),
+        ("bills that are not over 6", "select count(*) from bill where total <= 6"),
+        ("bills of 16 or more with a fee over 6", "select count(*) from bill where total >= 16 and fee > 6"),
+        ("who was billed, by date", "select client.name from client join bill on bill.client_id = client.id order by bill.day"),
+        ("the price of each line", "select line.price from line join bill on line.bill_id = bill.id"),
         ("songs over 5000 ms", "select title from song where milliseconds > 5000"),
         ("length in minutes", "select milliseconds / 60000.0 from song"),
         ("average length of listings", "select avg(song.milliseconds) from listing join song on listing.song_id = song.id"),
@@ -78,6 +88,12 @@ def test_the_rows_come_out_right_and_the_answer_says_why(make_db, tmp_path, requ
 def test_what_may_be_meant_is_left_alone(make_db, question, sql):
     db, _ = scripted(make_db(SCHEMA), compact(sql, "bill()"), traits=COMPACT, without=["roles"])
     assert db.ask(question).sql == sql
+
+
+def test_a_code_keeps_its_leading_zeros(make_db):
+    reply = compact("select id from cover where code = 007", "cover()")
+    db, _ = scripted(make_db(SCHEMA), reply, traits=COMPACT, without=["roles"])
+    assert db.ask("cover 007").rows == [[1]]
 
 
 def test_a_taught_measure_is_summed_over_lines_too(make_db):

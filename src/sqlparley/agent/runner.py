@@ -39,6 +39,10 @@ class Success:
     summed: tuple[str, ...] = ()
     """Where lines were summed in place of their total."""
 
+    @property
+    def repeats_rows(self) -> bool:
+        return len(set(map(repr, self.result.rows))) < len(self.result.rows)
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -123,7 +127,7 @@ class Runner:
 
     def _rewritten(self, success: Success) -> Success:
         tree = success.tree.copy()
-        if not (remarks := rewrite(tree, self._turn)):
+        if not (remarks := rewrite(tree, self._turn, rows_repeat=success.repeats_rows)):
             return success
         better = self._run(spell(tree, self._turn.catalog.dialect))
         if isinstance(better, Failure):

@@ -23,7 +23,7 @@ def signs(verdict: Verdict, turn: Turn) -> dict[str, float]:
     return {
         "doubted": bool(verdict.doubts),
         "found_nothing": found_nothing(rows),
-        "repeats_rows": len(set(map(repr, rows))) < len(rows),
+        "repeats_rows": success.repeats_rows,
         "repaired": bool(success.repairs),
         "joins": min(joins / MANY_JOINS, 1),
         "nested": len(list(tree.find_all(exp.Select))) > 1,

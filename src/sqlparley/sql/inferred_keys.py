@@ -44,7 +44,7 @@ def with_inferred_keys(catalog: Catalog) -> Catalog:
 
 def infer_keys(catalog: Catalog) -> list[ForeignKey]:
     """In a schema that mostly declares its keys, only a table's exact name is evidence enough,
-    and only in a table that declares none."""
+    and a key's usual names count only in a table that declares none."""
     targets = Targets(catalog.tables)
     keyed = sum(bool(catalog.keys_of(table.name)) for table in catalog.tables)
     is_declaring = 2 * keyed > len(catalog.tables)
@@ -53,8 +53,10 @@ def infer_keys(catalog: Catalog) -> list[ForeignKey]:
     declaring = {key.child for key in catalog.foreign_keys} if is_declaring else set()
     found = []
     for table in catalog.tables:
-        for column in () if table.name in declaring else table.columns:
-            target = targets.of(table, column, loosely=not is_declaring)
+        for column in table.columns:
+            target = targets.labelled(table, column)
+            if not target and table.name not in declaring:
+                target = targets.of(table, column, loosely=not is_declaring)
             if (
                 target
                 and (table.name, column.name) not in taken
@@ -72,6 +74,7 @@ class Targets:
     def __init__(self, tables: tuple[Table, ...]) -> None:
         self._names = {table.name: _name(table.stored_name) for table in tables}
         self._schemas = {table.name: table.schema for table in tables}
+        self._tables = {table.name: table for table in tables}
         self._own: dict[str, Column] = {}
         self._by_table: dict[str, list[Target]] = defaultdict(list)
         self._by_column: dict[str, list[Target]] = defaultdict(list)
@@ -106,6 +109,21 @@ class Targets:
         own, other = _thing(self._names[table.name]), _thing(subject)
         extends = loosely and own != other and own.startswith(other)
         return found[0] if extends or not is_own else None
+
+    def labelled(self, table: Table, column: Column) -> Target | None:
+        """`airline integer` stands for a row of airlines, if airlines are known by a text.
+
+        That is not so of `rating` beside ratings, or of a count such as `airlines`.
+        """
+        if "int" not in column.type.lower() or column.name.lower().endswith("s"):
+            return None
+        name = _name(column.name)
+        found = self._nearest(_thing(name), table)
+        if len(found) != 1 or found[0].table == table.name or self._own.get(table.name) is column:
+            return None
+        columns = self._tables[found[0].table].columns
+        labels = [c for c in columns if _name(c.name) in (name, ("name",), (*name, "name"))]
+        return found[0] if any(_family(label) == "text" for label in labels) else None
 
     def _named(self, table: Table, subject: Name, column: Column) -> list[Target]:
         """From shop_orders, `customer` is customers or shop_customers."""
@@ -186,8 +204,10 @@ def _same_kind_of_key(child: Column, parent: Column) -> bool:
 
 
 def _comparable(child: Column, parent: Column) -> bool:
-    families = [
-        next((f for f, parts in TYPE_FAMILIES.items() if any(p in kind for p in parts)), None)
-        for kind in (child.type.lower(), parent.type.lower())
-    ]
+    families = _family(child), _family(parent)
     return None in families or families[0] == families[1]
+
+
+def _family(column: Column) -> str | None:
+    kind = column.type.lower()
+    return next((f for f, parts in TYPE_FAMILIES.items() if any(p in kind for p in parts)), None)

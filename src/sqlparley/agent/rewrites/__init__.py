@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from sqlparley.agent.rewrites import dates, measures, shapes
+from sqlparley.agent.rewrites import dates, measures, numbers, repeats, shapes
 from sqlparley.agent.turn import Turn
 
 # Each changes the query and says what it did, or else gives None. The rows come first, then the
@@ -10,9 +10,12 @@ from sqlparley.agent.turn import Turn
 REWRITES = (
     shapes.drop_idle_joins,
     shapes.split_impossible_tests,
+    numbers.keep_to_the_bound,
+    numbers.keep_leading_zeros,
     dates.keep_to_the_dates,
     dates.restore_the_year,
     dates.group_by_quarter,
+    repeats.group_by_what_is_shown,
     shapes.show_names_for_ids,
     measures.convert_units,
     measures.share_of_the_whole,
@@ -21,7 +24,8 @@ REWRITES = (
 )
 
 
-def rewrite(tree: exp.Expr, turn: Turn) -> list[str]:
+def rewrite(tree: exp.Expr, turn: Turn, *, rows_repeat: bool) -> list[str]:
     if not isinstance(tree, exp.Select) or not tree.args.get("from_"):
         return []
-    return [remark for each in REWRITES if (remark := each(tree, turn))]
+    rewrites = (*REWRITES, repeats.list_each_once) if rows_repeat else REWRITES
+    return [remark for each in rewrites if (remark := each(tree, turn))]
