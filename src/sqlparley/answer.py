@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any, Literal
 
-from sqlparley.text import ACTIVE_CHARACTERS
+from sqlparley.text import ACTIVE_CHARACTERS, encodable
 
 Outcome = Literal["answered", "clarify", "refused", "failed"]
 Phase = Literal[
@@ -91,8 +91,7 @@ class Answer:
 
     def to_json(self) -> str:
         """Strict JSON. What a JSON number cannot hold exactly becomes a string."""
-        text = json.dumps(plain(self), ensure_ascii=False, allow_nan=False)
-        text = text.encode(errors="replace").decode()
+        text = encodable(json.dumps(plain(self), ensure_ascii=False, allow_nan=False))
         return ACTIVE_CHARACTERS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
     def to_csv(self, *, raw: bool = False) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from sqlparley.errors import UsageError
+from sqlparley.text import encodable
 
 STAGES = (
     *("linking", "sese", "pruning", "values", "comments", "sace", "gda", "trajectories"),
@@ -65,4 +66,4 @@ class Settings:
 def checked(what: str, text: str, limit: int) -> str:
     if len(text) > limit:
         raise UsageError(f"The {what} has {len(text):,} characters; the limit is {limit:,}.")
-    return text.encode(errors="replace").decode().strip()
+    return encodable(text).strip()

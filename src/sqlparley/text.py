@@ -13,6 +13,11 @@ def visible(text: str) -> str:
     return ACTIVE_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def encodable(text: str) -> str:
+    """Undecodable bytes from a terminal or a database cannot be written as UTF-8."""
+    return text.encode(errors="replace").decode()
+
+
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 

@@ -8,7 +8,7 @@ from secrets import token_hex
 
 from sqlparley.errors import UsageError
 from sqlparley.hints.bank import SCOPES, Hint
-from sqlparley.text import ACTIVE_CHARACTERS
+from sqlparley.text import ACTIVE_CHARACTERS, encodable
 
 FORMAT = 1
 HEADING = "# Hints for sqlparley. Load them with: sqlparley hints import DB FILE"
@@ -24,7 +24,7 @@ BEFORE_CLAUSE = re.compile(
 def as_toml(hints: Iterable[Hint]) -> str:
     tables = (table for hint in in_order(hints) for table in _tables(hint))
     text = "\n".join([f"{HEADING}\nformat = {FORMAT}\n", *tables])
-    return text.encode(errors="replace").decode()
+    return encodable(text)
 
 
 def in_order(hints: Iterable[Hint]) -> list[Hint]:

@@ -7,7 +7,7 @@ from sqlparley.errors import QueryError, UnreadableQueryError, UnsafeQueryError
 from sqlparley.sql import lexing
 from sqlparley.sql.forbidden import forbidden_names
 from sqlparley.sql.parsing import parse_statement, split_statements, tokenize
-from sqlparley.text import clip
+from sqlparley.text import clip, encodable
 
 QUERY_OPENINGS = {TokenType.SELECT, TokenType.WITH, TokenType.VALUES, TokenType.L_PAREN}
 # These lists only choose the message. What gets through is decided by the parse tree.
@@ -28,7 +28,7 @@ FORBIDDEN_NODES = (
 
 def check(sql: str, dialect: str) -> exp.Expr:
     """The parse tree of a single read, or an error that says why this is not one."""
-    if "\0" in sql or sql.encode(errors="replace").decode() != sql:
+    if "\0" in sql or encodable(sql) != sql:
         raise UnreadableQueryError("The SQL holds a NUL or bytes that are not valid text.")
     tokens = tokenize(sql, dialect)
     _check_comments(sql, tokens, dialect)

@@ -9,6 +9,7 @@ from transformers import AutoTokenizer
 
 from sqlparley.errors import UsageError
 from sqlparley.models.protocol import Message
+from sqlparley.text import encodable
 
 
 class Template(Protocol):
@@ -38,8 +39,7 @@ class OwnTemplate:
         self.end: int = marks[0] if marks else self._tokenizer.eos_token_id
 
     def encode(self, text: str) -> list[int]:
-        text = text.encode(errors="replace").decode()
-        return list(self._tokenizer.encode(text, add_special_tokens=False))
+        return list(self._tokenizer.encode(encodable(text), add_special_tokens=False))
 
     def decode(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode([token for token in tokens if token != self.end]))

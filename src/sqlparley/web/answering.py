@@ -14,6 +14,7 @@ from sqlparley.answer import Answer, plain
 from sqlparley.client import Database
 from sqlparley.errors import SqlparleyError
 from sqlparley.sql.layout import lay_out
+from sqlparley.text import encodable
 from sqlparley.web.charts import choose_charts
 from sqlparley.web.columns import column_kinds
 from sqlparley.web.context import Own, Shared
@@ -116,7 +117,7 @@ def _reply(database: Database, answer: Answer) -> str:
     charts = [chart.model_dump() for chart in choose_charts(answer, kinds)]
     reply = {"answer": plain(answer), "layout": layout, "kinds": kinds, "charts": charts}
     text = json.dumps(reply, ensure_ascii=False, allow_nan=False)
-    return text.encode(errors="replace").decode()
+    return encodable(text)
 
 
 async def _lines(job: Job[str]) -> AsyncIterator[str]:

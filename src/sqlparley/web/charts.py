@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from sqlparley.answer import Answer, cell_text
-from sqlparley.text import clip, one_line
+from sqlparley.text import clip, encodable, one_line
 from sqlparley.web.columns import Kind, moment
 
 MOST_COLUMNS = 5
@@ -155,6 +155,4 @@ def _text(value: object) -> str:
 
 
 def _label(text: str) -> str:
-    return (
-        clip(one_line(text[: 10 * LONGEST_LABEL]), LONGEST_LABEL).encode(errors="replace").decode()
-    )
+    return encodable(clip(one_line(text[: 10 * LONGEST_LABEL]), LONGEST_LABEL))

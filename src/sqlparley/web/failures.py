@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from sqlparley.access import Refusal
 from sqlparley.errors import DatabaseError, ModelError, SqlparleyError
-from sqlparley.text import clip
+from sqlparley.text import clip, encodable
 
 LONGEST_FIELD_NAME = 80
 UNEXPECTED = "Something went wrong inside sqlparley. The server's log says what."
@@ -47,4 +47,4 @@ def _explain(fault: Mapping[str, Any]) -> str:
 
 
 def _failure(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
-    return JSONResponse({"error": message.encode(errors="replace").decode()}, status, headers)
+    return JSONResponse({"error": encodable(message)}, status, headers)

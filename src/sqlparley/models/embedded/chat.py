@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sqlparley.models.protocol import Message
 from sqlparley.models.tokenizer import Tokenizer
+from sqlparley.text import encodable
 
 
 class ChatMl:
@@ -16,7 +17,7 @@ class ChatMl:
 
     def encode(self, text: str) -> list[int]:
         """As plain text: a question or a stored value cannot end a turn by spelling its mark."""
-        return self._tokenizer.encode(text.encode(errors="replace").decode())
+        return self._tokenizer.encode(encodable(text))
 
     def decode(self, tokens: list[int]) -> str:
         return self._tokenizer.decode(tokens)

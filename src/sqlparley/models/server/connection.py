@@ -13,6 +13,7 @@ from sqlparley.models.server.endpoint import Endpoint
 from sqlparley.models.server.failure import Failure
 from sqlparley.models.server.quirks import Quirks
 from sqlparley.models.server.transport import Response, post
+from sqlparley.text import encodable
 
 BACK_OFF_SECONDS = (1, 2, 4, 8, 8)
 LONGEST_WAIT_SECONDS = 60
@@ -57,10 +58,10 @@ class Connection:
         self, request: Request, options: dict[str, object], give_up_at: float
     ) -> Response | None:
         messages = [
-            {"role": message.role, "content": _without_surrogates(message.content)}
+            {"role": message.role, "content": encodable(message.content)}
             for message in request.messages
         ]
-        body = {"model": _without_surrogates(self.model_name), "messages": messages, **options}
+        body = {"model": encodable(self.model_name), "messages": messages, **options}
         try:
             return post(self.endpoint, body, give_up_at - time.monotonic())
         except TimeoutError:
@@ -80,8 +81,3 @@ def _wait_before_retry(failure: Failure | None, back_off: float | None) -> float
     if failure and failure.retry_after is not None:
         return failure.retry_after
     return back_off * random.uniform(0.75, 1)
-
-
-def _without_surrogates(text: str) -> str:
-    """Undecodable bytes from a terminal or a database cannot be sent as UTF-8."""
-    return text.encode(errors="replace").decode()
