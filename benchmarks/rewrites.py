@@ -1,11 +1,17 @@
-"""How often each rewrite changes a query that was right: python benchmarks/rewrites.py WORKPLACE"""
+"""How often each rewrite changes, or the keys cast doubt on, a query that was right.
 
-import sys
+usage: python benchmarks/rewrites.py FILE... [--databases DIR] [--show]
+
+The files are those that `sqlparley train data` reads.
+"""
+
+import argparse
 import tempfile
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+from sqlparley.agent.doubts import key_doubts
 from sqlparley.agent.rewrites import REWRITES
 from sqlparley.agent.turn import Turn
 from sqlparley.database.snapshot import Snapshot
@@ -14,32 +20,38 @@ from sqlparley.hints.briefing import Briefing
 from sqlparley.linking.links import Links
 from sqlparley.settings import Settings
 from sqlparley.sql import guard, joins
-from sqlparley.training.workplace import read_workplace
+from sqlparley.training.input_files import read_inputs
 
 
-def changes(path, folder):
-    """For each turn, the rewrites that fire, with its question and query."""
-    dialogues = read_workplace(path, database := Path(folder) / f"{path.stem}.sqlite")
+def changes(database, dialogues, *, is_short):
+    """For each turn, the checks that fire, with its question and query."""
     with closing(SqliteEngine(database)) as engine:
         snapshot = Snapshot(engine)
         shared = (snapshot, Links(()), Settings(), Briefing(snapshot.catalog))
         for dialogue in dialogues:
             earlier, base = (), None
             for each in dialogue.turns:
-                tree = guard.check(each.sql, "sqlite")
-                joins.expand(tree, snapshot.catalog)
-                turn = Turn(each.question, "", earlier, base, *shared)
+                if not (tree := guard.parsed(each.sql, "sqlite")):
+                    break
+                if is_short:
+                    joins.expand(tree, snapshot.catalog)
+                turn, base = Turn(each.question, "", earlier, base, *shared), tree.sql("sqlite")
                 rewrites = REWRITES if tree.key == "select" and tree.args.get("from_") else ()
-                yield [rewrite.__name__ for rewrite in rewrites if rewrite(tree, turn)], each
-                earlier, base = () if each.evidence else (*earlier, each.question), each.sql
+                fired = [check.__name__ for check in (key_doubts, *rewrites) if check(tree, turn)]
+                yield fired, each
+                earlier = () if each.evidence else (*earlier, each.question)
 
 
-counts, turns = Counter(), 0
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("files", nargs="+", type=Path)
+parser.add_argument("--databases", type=Path)
+parser.add_argument("--show", action="store_true")
+options, counts, turns = parser.parse_args(), Counter(), 0
 with tempfile.TemporaryDirectory() as folder:
-    for path in sorted(Path(sys.argv[1]).glob("*.txt")):
-        for names, each in changes(path, folder):
+    for database, dialogues, short in read_inputs(options.files, options.databases, Path(folder)):
+        for names, each in changes(database, dialogues, is_short=bool(short)):
             counts.update(names)
             turns += 1
-            if names and "--show" in sys.argv:
+            if names and options.show:
                 print(*names, each.question, each.sql, sep=" | ")
 print(f"{turns} turns:", dict(counts))

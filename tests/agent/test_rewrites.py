@@ -17,12 +17,17 @@ insert into staff values (1, 'A', 'North'), (2, 'B', 'South');
 insert into cover values (1, '007', 1, 2), (2, '7', 1, 1), (3, '8', 2, 2);
 insert into client values (1, 'Oak', 1), (2, 'Elm', 1), (3, 'Ash', 2);
 insert into song values (1, 'Up', 60000), (2, 'Down', 360000);
+create table fan (id integer primary key, first_name text, last_name text);
+create table visit (id integer primary key, fan_id integer references fan);
+insert into fan values (1, 'C', 'East'), (2, 'C', 'East'), (3, 'D', 'West');
+insert into visit values (1, 1), (2, 2), (3, 2);
 insert into mix values (1), (2), (3);
 insert into listing values (1, 1), (1, 2), (1, 3), (2, 1);
 insert into bill values (1, 1, '2024-02-01', 8, 1), (2, 2, '2024-06-15', 2, 5), (3, 1, '2025-06-16', 6, 7), (4, 3, '2024-06-20', 4, 9);
 insert into line values (1, 1, 1, 2, 1), (2, 1, 2, 3, 2), (3, 2, 1, 2, 1), (4, 3, 2, 3, 2), (5, 4, 1, 2, 2);
 """
 LINES = "from bill join line on line.bill_id = bill.id"
+VISITS = "from fan join visit on visit.fan_id = fan.id"
 MONTH = "strftime('%Y-%m', day)"
 YEAR = "strftime('%Y', day)"
 CASES = [
@@ -41,6 +46,14 @@ CASES = [
     ("bills under 6", "select count(*) from bill where total <= 6", [(2,)]),
     ("absences of each", "select staff.last_name, count(*) from staff join cover on cover.absent_id = staff.id group by cover.present_id", [("North", 2), ("South", 1)]),
     ("who has bills over 5", "select client.name from client join bill on bill.client_id = client.id where bill.total > 5", [("Oak",)]),
+    ("visits of each fan", f"select fan.last_name, count(*) {VISITS} group by fan.first_name, fan.last_name", [("East", 1), ("East", 2)]),
+    ("fees for each client id", "select sum(fee) from bill group by client_id", [(1, 8), (2, 5), (3, 9)]),
+    ("fans who never came", "select last_name from fan where last_name not in (select last_name from visit)", [("West",)]),
+    ("covers by somebody else", "select id from cover where present_id != (select absent_id from cover)", [(1,)]),
+    ("total of our first bill", "select total from bill order by day desc limit 1", [(8,)]),
+    ("one client name in reverse alphabetical order", "select name from client order by name limit 1", [("Oak",)]),
+    ("top client id, with amounts", "select client_id from bill group by client_id order by sum(total) desc limit 1", [(1, 14)]),
+    ("what % of bills are over 7", "select 100.0 * sum(case when total > 7 then 1 else 0 end) / count(*) from bill where total > 7", [(25,)]),
     ("second biggest bill", "select total from bill order by total desc limit 2", [(6,)]),
     ("units per song id as a % of all", "select song_id, 100 * sum(units) / sum(units) from line group by song_id", [(1, 50), (2, 50)]),
     ("share of client 1", "select 100.0 * sum(total) / (select sum(total) from bill where client_id = 1) from bill where client_id = 1", [(70,)]),
@@ -76,6 +89,12 @@ def test_the_rows_come_out_right_and_the_answer_says_why(make_db, tmp_path, requ
         ("bills of 16 or more with a fee over 6", "select count(*) from bill where total >= 16 and fee > 6"),
         ("who was billed, by date", "select client.name from client join bill on bill.client_id = client.id order by bill.day"),
         ("the price of each line", "select line.price from line join bill on line.bill_id = bill.id"),
+        ("bills at or above 6", "select count(*) from bill where total >= 6"),
+        ("visits by full name", f"select fan.last_name, count(*) {VISITS} group by fan.first_name, fan.last_name"),
+        ("our first bill of last year", "select total from bill order by day desc limit 1"),
+        ("his first name and newest bill", "select total from bill order by day desc limit 1"),
+        ("bills of a client like its staff", "select id from bill as b where client_id in (select id from client where staff_id = b.fee)"),
+        ("are there duplicate bill ids", "select id from bill group by id having count(*) > 1"),
         ("songs over 5000 ms", "select title from song where milliseconds > 5000"),
         ("length in minutes", "select milliseconds / 60000.0 from song"),
         ("average length of listings", "select avg(song.milliseconds) from listing join song on listing.song_id = song.id"),
@@ -88,6 +107,42 @@ def test_the_rows_come_out_right_and_the_answer_says_why(make_db, tmp_path, requ
 def test_what_may_be_meant_is_left_alone(make_db, question, sql):
     db, _ = scripted(make_db(SCHEMA), compact(sql, "bill()"), traits=COMPACT, without=["roles"])
     assert db.ask(question).sql == sql
+
+
+@pytest.mark.parametrize(
+    ("first", "follow_up", "period"),
+    [
+        (f"{MONTH} = '2024-01'", "the month before?", "'2023-12'"),
+        (f"{MONTH} = '2024-02'", "and the month after that", "'2024-03'"),
+        (f"{YEAR} = '2024'", "What about the year after?", "'2025'"),
+        ("day = '2024-03-01'", "the day before", "'2024-02-29'"),
+    ],
+)
+def test_a_step_in_time_moves_the_last_query(make_db, first, follow_up, period):
+    sql = f"select sum(total) from bill where {first}"
+    replies = compact(sql, "bill()"), compact("select day from bill", "bill()")
+    db, _ = scripted(make_db(SCHEMA), *replies, traits=COMPACT, without=["roles", "values"])
+    talk = db.conversation()
+    talk.ask("takings then")
+    assert talk.ask(follow_up).sql == f"{sql.rpartition(' = ')[0]} = {period}"
+
+
+@pytest.mark.parametrize(
+    ("sql", "doubt"),
+    [
+        ("select name from client group by id order by count(*) desc limit 1", "every count is 1"),
+        (f"select count(*) {LINES} group by line.id", "one row of line"),
+        (f"select bill.total {LINES} where line.id is null", "line.id is a primary key"),
+        (f"select bill.id, count(*) {LINES} group by bill.id", None),
+        ("select bill.id from bill left join line on line.bill_id = bill.id where line.id is null", None),
+        ("select total from bill where id is not null", None),
+    ],
+)  # fmt: skip
+def test_what_the_keys_decide_beforehand_is_doubted(make_db, sql, doubt):
+    db, _ = scripted(make_db(SCHEMA), compact(sql, "bill()"), traits=COMPACT, without=["roles"])
+    answer = db.ask("the busiest")
+    assert answer.confirmed == (doubt is None)
+    assert (doubt or "") in answer.message
 
 
 def test_a_code_keeps_its_leading_zeros(make_db):

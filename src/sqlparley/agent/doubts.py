@@ -10,6 +10,7 @@ from sqlparley.linking.links import STAR
 from sqlparley.sql.fan_out import repeated_sums
 from sqlparley.sql.names import used_schema
 from sqlparley.sql.spelling import qualified, quote
+from sqlparley.sql.vacuous import counted_singly, missing_keys
 from sqlparley.text import words
 
 SURE = 0.7
@@ -20,6 +21,7 @@ NUMBER_WORDS = frozenset(
     fifty sixty seventy eighty ninety hundred thousand million billion twice half second third both
     couple adult minor teenager minute hour day week month year decade""".split()  # noqa: SIM905
 )
+CHECKING = re.compile(r"\b(duplicat|dupe|unique|twice|null|missing)")
 COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 
 
@@ -29,6 +31,22 @@ def sum_doubts(tree: exp.Expr, turn: Turn) -> list[str]:
         f"The sum may be too large: {qualified(table, column)} counts once for each row of "
         f"{quote(child)} that is joined to it."
         for table, column, child in repeated_sums(tree, turn.briefing.catalog)
+    ]
+
+
+def key_doubts(tree: exp.Expr, turn: Turn) -> list[str]:
+    """Whoever looks for duplicates or gaps in a key wants to hear that there are none."""
+    if CHECKING.search(turn.question.lower()):
+        return []
+    return [
+        *(
+            f"Each group is one row of {quote(table)}, so every count is 1."
+            for table in counted_singly(tree, turn.catalog)
+        ),
+        *(
+            f"{qualified(*key)} is a primary key, which no row lacks."
+            for key in missing_keys(tree, turn.catalog)
+        ),
     ]
 
 

@@ -38,6 +38,12 @@ def remove(test: exp.Expr) -> None:
         test.replace(exp.true())
 
 
+def become(select: exp.Select, other: exp.Select) -> None:
+    """In place, since the root of a tree cannot be replaced."""
+    for key in (*select.args, *other.args):
+        select.set(key, other.args.get(key))
+
+
 def labels(node: exp.Expr, catalog: Catalog) -> dict[str, str]:
     """What the query calls each table, at this place in it."""
     select = own_select(node)

@@ -2,12 +2,15 @@
 
 from sqlglot import exp
 
-from sqlparley.agent.rewrites import dates, measures, numbers, repeats, shapes
+from sqlparley.agent.rewrites import dates, measures, numbers, ranking, repeats, shapes, subqueries
 from sqlparley.agent.turn import Turn
 
 # Each changes the query and says what it did, or else gives None. The rows come first, then the
 # groups, then what is shown of them.
 REWRITES = (
+    dates.step_the_period,
+    subqueries.list_its_own_rows,
+    subqueries.compare_within_the_row,
     shapes.drop_idle_joins,
     shapes.split_impossible_tests,
     numbers.keep_to_the_bound,
@@ -16,11 +19,16 @@ REWRITES = (
     dates.restore_the_year,
     dates.group_by_quarter,
     repeats.group_by_what_is_shown,
+    repeats.keep_namesakes_apart,
+    repeats.show_the_groups,
     shapes.show_names_for_ids,
     measures.convert_units,
     measures.share_of_the_whole,
+    measures.share_of_all_rows,
     measures.accumulate,
-    shapes.take_that_place,
+    ranking.keep_the_direction,
+    ranking.take_that_place,
+    ranking.show_the_measure,
 )
 
 

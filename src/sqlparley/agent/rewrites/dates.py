@@ -10,7 +10,8 @@ from sqlparley.agent.doubts import YEAR, lost_years
 from sqlparley.agent.turn import Turn
 from sqlparley.hints.explained import MONTHS
 from sqlparley.hints.fragments import parse
-from sqlparley.sql.parts import conjuncts, remove
+from sqlparley.sql import guard
+from sqlparley.sql.parts import become, conjuncts, remove
 from sqlparley.sql.scopes import Scopes
 from sqlparley.text import words
 
@@ -23,6 +24,8 @@ PART = re.compile(
     rf"\b(?:([qh])([1-4])|({'|'.join(ORDINALS)}) (q)uarter|(first|second) (h)alf)"
     r",? (?:of |in )?((?:19|20)\d\d)\b"
 )
+STEP = re.compile(r"(?:and |(?:what|how) about )?the (year|month|day) (before|after)(?: that)?\W*")
+PERIODS = {"year": r"\d{4}", "month": r"\d{4}-\d\d", "day": r"\d{4}-\d\d-\d\d"}
 EXCLUDING = frozenset({"after", "before", "except", "excluding", "not", "since", "skip", "until"})
 COMPARING = frozenset({"against", "and", "compare", "compared", "or", "than", "versus", "vs"})
 
@@ -31,8 +34,8 @@ def keep_to_the_dates(select: exp.Select, turn: Turn) -> str | None:
     """Code knows the days of "H1 2024" or "1 March to 15 June 2022"; the model guesses."""
     if not (span := _span(turn.question.lower())):
         return None
-    tests = [t for t in conjuncts(select.args.get("where")) if _dates_in(t, turn)]
-    columns = {column for test in tests for column in _dates_in(test, turn)}
+    tests = [t for t in conjuncts(select.args.get("where")) if dates_in(t, turn)]
+    columns = {column for test in tests for column in dates_in(test, turn)}
     if len(columns) != 1 or any(test.find(exp.Query, exp.Or) for test in tests):
         return None
     column, (first, last) = columns.pop(), span
@@ -89,6 +92,32 @@ def restore_the_year(select: exp.Select, turn: Turn) -> str | None:
     return f"Kept to {years[0]}."
 
 
+def step_the_period(select: exp.Select, turn: Turn) -> str | None:
+    """A bare "the month before?" is the last query, moved. The model cannot count months."""
+    step = STEP.fullmatch(turn.question.lower().strip())
+    base = guard.parsed(turn.base_sql, turn.catalog.dialect) if step and turn.base_sql else None
+    if not (step and isinstance(base, exp.Select)):
+        return None
+    tests = [test for test in conjuncts(base.args.get("where")) if dates_in(test, turn)]
+    if len(tests) != 1 or not isinstance(tests[0], exp.EQ) or base.find(exp.Subquery):
+        return None
+    period = tests[0].expression
+    if not (period.is_string and re.fullmatch(PERIODS[step[1]], period.name)):
+        return None
+    with suppress(ValueError, OverflowError):
+        period.set("this", _next(period.name, step[1], 1 if step[2] == "after" else -1))
+        if base != select:
+            become(select, base)
+            return f"It is the last query, for {period.name}."
+    return None
+
+
+def _next(period: str, unit: str, step: int) -> str:
+    first = date.fromisoformat(f"{period}-01-01"[:10])
+    length = {"year": 366, "month": 31, "day": 1}[unit]
+    return (first + timedelta(length if step > 0 else -1)).isoformat()[: len(period)]
+
+
 def group_by_quarter(select: exp.Select, turn: Turn) -> str | None:
     """SQLite has no format for a quarter, so the model falls back on months."""
     text, group = turn.question.lower(), select.args.get("group")
@@ -107,7 +136,7 @@ def group_by_quarter(select: exp.Select, turn: Turn) -> str | None:
     return "Grouped by quarter."
 
 
-def _dates_in(test: exp.Expr, turn: Turn) -> list[exp.Column]:
+def dates_in(test: exp.Expr, turn: Turn) -> list[exp.Column]:
     scopes = Scopes(test.root(), turn.catalog)
     found = ((column, scopes.stored(column)) for column in test.find_all(exp.Column))
     return [c for c, s in found if s and turn.snapshot.samples(s[0])[s[1].name].kind == "date"]

@@ -5,7 +5,7 @@ import re
 from sqlglot import exp
 
 from sqlparley.agent.turn import Turn
-from sqlparley.sql.parts import has_aggregate, is_aggregate
+from sqlparley.sql.parts import conjuncts, has_aggregate, is_aggregate, remove
 from sqlparley.sql.scopes import own_select
 from sqlparley.vocabulary import stems
 
@@ -85,6 +85,19 @@ def share_of_the_whole(select: exp.Select, turn: Turn) -> str | None:
         if not any("." in node.name for node in share.left.find_all(exp.Literal)):
             part.replace(exp.Mul(this=exp.Literal.number("1.0"), expression=part.copy()))
         return "The share is of the total of all rows."
+    return None
+
+
+def share_of_all_rows(select: exp.Select, turn: Turn) -> str | None:
+    """If WHERE repeats the test that the share counts, every row passes it."""
+    for share in [node for item in select.expressions for node in item.find_all(exp.Div)]:
+        counted = [case.this for case in share.left.find_all(exp.If)]
+        if not (is_aggregate(share.right) and own_select(share) is select and len(counted) == 1):
+            continue
+        for test in conjuncts(select.args.get("where")):
+            if test == counted[0] and not share.right.find(exp.If):
+                remove(test)
+                return "The share is of the rows that fail its test too."
     return None
 
 

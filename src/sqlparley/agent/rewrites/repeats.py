@@ -1,5 +1,7 @@
 """Results that do not have one row for each of the things that they show."""
 
+import re
+
 from sqlglot import exp
 
 from sqlparley.agent.turn import Turn
@@ -8,6 +10,10 @@ from sqlparley.sql.joins import written_key
 from sqlparley.sql.parts import has_aggregate
 from sqlparley.sql.scopes import Scopes
 from sqlparley.sql.spelling import quote
+from sqlparley.text import words
+from sqlparley.vocabulary import stems
+
+ABOUT_NAMES = re.compile(r"\b(by|common|each|per|popular|same) (\w+ )?names?\b")
 
 
 def group_by_what_is_shown(select: exp.Select, turn: Turn) -> str | None:
@@ -27,6 +33,39 @@ def group_by_what_is_shown(select: exp.Select, turn: Turn) -> str | None:
         return None
     grouped.replace(exp.column(used[0][0], grouped.table or None))
     return f"The rows are grouped by {quote(used[0][0])}, which is what is shown."
+
+
+def keep_namesakes_apart(select: exp.Select, turn: Turn) -> str | None:
+    """Grouped by name, two people who share one would have their orders counted together."""
+    scopes, group = Scopes(select, turn.catalog), select.args.get("group")
+    table = turn.catalog.table(_shown_table(group.expressions, scopes) or "") if group else None
+    if not (group and table and repeating_table([table.name], select, scopes, turn.catalog)):
+        return None
+    key = [column.name for column in table.columns if column.primary_key]
+    own = {"name", "first", "last", "full", *stems(table.stored_name)}
+    names = [stems(column.name) for column in group.expressions]
+    is_label = all(name[-1:] == ["name"] and own >= {*name} for name in names)
+    if len(key) != 1 or not is_label or ABOUT_NAMES.search(turn.question.lower()):
+        return None
+    # One name that nobody asked for may be a kind of thing, as with the phases of many projects.
+    is_asked = "name" in stems(turn.question) and {"first", "last"}.isdisjoint(names[0])
+    if not (len(names) > 1 or is_asked) or stems(key[0]) in names:
+        return None
+    group.append("expressions", exp.column(key[0], group.expressions[0].table or None))
+    return f"Rows of {quote(table.name)} with the same name are kept apart."
+
+
+def show_the_groups(select: exp.Select, turn: Turn) -> str | None:
+    """A column of averages says nothing without the year of each."""
+    group = select.args.get("group")
+    if not group or select.args.get("limit") or select.args.get("having"):
+        return None
+    if {"by", "each", "every", "per"}.isdisjoint(words(turn.question)):
+        return None
+    if not all(map(has_aggregate, select.expressions)) or any(k.is_int for k in group.expressions):
+        return None
+    select.set("expressions", [*(key.copy() for key in group.expressions), *select.expressions])
+    return "Each row shows its group."
 
 
 def list_each_once(select: exp.Select, turn: Turn) -> str | None:

@@ -1,6 +1,5 @@
 """Joins, tests and columns that cannot be what was meant."""
 
-import re
 from itertools import permutations
 
 from sqlglot import exp
@@ -9,16 +8,13 @@ from sqlparley.agent.turn import Turn
 from sqlparley.sql import joins
 from sqlparley.sql.catalog import Column, Table
 from sqlparley.sql.fan_out import repeating_table
-from sqlparley.sql.parts import conjuncts, remove
+from sqlparley.sql.parts import become, conjuncts, remove
 from sqlparley.sql.repairs import qualify_columns
 from sqlparley.sql.scopes import Scopes, own_columns
 from sqlparley.sql.spelling import quote
-from sqlparley.text import words
 from sqlparley.vocabulary import stems
 
 ID_WORDS = frozenset({"code", "id", "ids", "identifier", "key", "number"})
-PLACES = {"second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "fifth": 5, "5th": 5}
-PLACE = re.compile(rf"\b(?:runner.?up|({'|'.join(PLACES)})[ -](?:\w+est|most|least|worst|place))\b")
 
 
 def drop_idle_joins(select: exp.Select, turn: Turn) -> str | None:
@@ -48,8 +44,7 @@ def drop_idle_joins(select: exp.Select, turn: Turn) -> str | None:
     # A table with columns of its own may be what is being added up, as orders are for a discount.
     if not (link and all(turn.catalog.identity(link.name, c.name) for c in link.columns)):
         return None
-    for key in (*select.args, *lean.args):
-        select.set(key, lean.args.get(key))
+    become(select, lean)
     return f"Left out {', '.join(map(quote, sorted(had - has)))}, which only repeated the rows."
 
 
@@ -115,15 +110,3 @@ def show_names_for_ids(select: exp.Select, turn: Turn) -> str | None:
     )
     joins.expand(select, turn.catalog, commas=False)
     return f"Names from {quote(parent.name)} stand in for the ids."
-
-
-def take_that_place(select: exp.Select, turn: Turn) -> str | None:
-    """The second biggest is one row, and not the first."""
-    places = PLACE.findall(turn.question.lower())
-    if len(places) != 1 or not select.args.get("order") or select.args.get("offset"):
-        return None
-    if select.find(exp.Subquery, exp.Window) or {"first", "top"} & {*words(turn.question)}:
-        return None
-    place = PLACES.get(places[0], 2)
-    select.limit(1, copy=False).offset(place - 1, copy=False)
-    return f"Only place {place} is shown."
