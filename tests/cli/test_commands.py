@@ -71,10 +71,14 @@ def test_sql_may_start_with_a_comment(shop):
 def test_a_full_disk_is_one_line(shop):
     with Path("/dev/full").open("w") as full:
         done = subprocess.run(
-            [*COMMAND, "run", shop, "select 1"], stdout=full, stderr=subprocess.PIPE, text=True
+            [*COMMAND, "run", shop, "select count(*) from orders"],
+            stdout=full,
+            stderr=subprocess.PIPE,
+            text=True,
         )
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    assert "No space left" in done.stderr
+    account, error = done.stderr.splitlines()
+    assert (done.returncode, account) == (1, "The number of orders.")
+    assert "No space left" in error
 
 
 def test_completion_quotes_names_in_sql(make_db):

@@ -14,6 +14,13 @@ from sqlparley.sql.names import used_schema
 from sqlparley.text import fold
 
 MANY_JOINS, MANY_WORDS, MANY_COLUMNS = 4, 4, 90
+# The means of the tuning sets. Zeros would say that a linker which is off agrees entirely.
+USUAL_DISAGREEMENT = {
+    "lacks_a_column": 0.42,
+    "lacks_a_table": 0.29,
+    "odd_column": 0.26,
+    "odd_table": 0.23,
+}
 
 
 def signs(verdict: Verdict, turn: Turn) -> dict[str, float]:
@@ -56,7 +63,7 @@ def _against_the_linker(tree: exp.Expr, turn: Turn) -> dict[str, float]:
     """Key columns do not count, since either end of a join will do."""
     used, links = used_schema(tree, turn.catalog), turn.links
     if not turn.settings.uses("sese"):
-        return {}
+        return USUAL_DISAGREEMENT
     columns = {
         (table, column): (score, column in used.get(table, ()))
         for (table, column), score in links.column_scores.items()
