@@ -1,4 +1,4 @@
-"""How often each rewrite changes, or the keys cast doubt on, a query that was right.
+"""How often each rewrite changes, or its form casts doubt on, a query that was right.
 
 usage: python benchmarks/rewrites.py FILE... [--databases DIR] [--show]
 
@@ -11,7 +11,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from sqlparley.agent.doubts import key_doubts
+from sqlparley.agent.doubts import form_doubts
 from sqlparley.agent.rewrites import REWRITES
 from sqlparley.agent.turn import Turn
 from sqlparley.database.snapshot import Snapshot
@@ -37,7 +37,7 @@ def changes(database, dialogues, *, is_short):
                     joins.expand(tree, snapshot.catalog)
                 turn, base = Turn(each.question, "", earlier, base, *shared), tree.sql("sqlite")
                 rewrites = REWRITES if tree.key == "select" and tree.args.get("from_") else ()
-                fired = [check.__name__ for check in (key_doubts, *rewrites) if check(tree, turn)]
+                fired = [check.__name__ for check in (form_doubts, *rewrites) if check(tree, turn)]
                 yield fired, each
                 earlier = () if each.evidence else (*earlier, each.question)
 

@@ -136,6 +136,12 @@ def test_what_counts_as_a_request_for_a_change(question, as_opening, as_follow_u
     assert asks_for_a_change(question, is_follow_up=True) is as_follow_up
 
 
+def test_a_column_is_named_by_one_of_its_values(shop):
+    reply = compact("select avg(country = 'Germany') from customers")
+    answer = scripted(shop, reply, traits=COMPACT)[0].ask("what fraction hails from Germany?")
+    assert (answer.outcome, answer.message) == ("answered", "")
+
+
 def test_a_column_that_was_asked_for_and_does_not_exist_is_declined(shop):
     database, model = scripted(shop, compact("select email from customers"), traits=COMPACT)
     answer = database.ask("emails of our customers")

@@ -54,6 +54,9 @@ CASES = [
     ("one client name in reverse alphabetical order", "select name from client order by name limit 1", [("Oak",)]),
     ("top client id, with amounts", "select client_id from bill group by client_id order by sum(total) desc limit 1", [(1, 14)]),
     ("what % of bills are over 7", "select 100.0 * sum(case when total > 7 then 1 else 0 end) / count(*) from bill where total > 7", [(25,)]),
+    ("total minutes of songs", "select sum(milliseconds) from song", [(7,)]),
+    ("how much did we bill client 1", "select total from bill where client_id = 1", [(14,)]),
+    ("how many clients were billed", "select count(client_id) from bill", [(3,)]),
     ("second biggest bill", "select total from bill order by total desc limit 2", [(6,)]),
     ("units per song id as a % of all", "select song_id, 100 * sum(units) / sum(units) from line group by song_id", [(1, 50), (2, 50)]),
     ("share of client 1", "select 100.0 * sum(total) / (select sum(total) from bill where client_id = 1) from bill where client_id = 1", [(70,)]),
@@ -95,6 +98,8 @@ def test_the_rows_come_out_right_and_the_answer_says_why(make_db, tmp_path, requ
         ("his first name and newest bill", "select total from bill order by day desc limit 1"),
         ("bills of a client like its staff", "select id from bill as b where client_id in (select id from client where staff_id = b.fee)"),
         ("are there duplicate bill ids", "select id from bill group by id having count(*) > 1"),
+        ("how much did client 1 pay on each bill", "select total from bill where client_id = 1"),
+        ("how many client bills are there", "select count(client_id) from bill"),
         ("songs over 5000 ms", "select title from song where milliseconds > 5000"),
         ("length in minutes", "select milliseconds / 60000.0 from song"),
         ("average length of listings", "select avg(song.milliseconds) from listing join song on listing.song_id = song.id"),
@@ -133,16 +138,37 @@ def test_a_step_in_time_moves_the_last_query(make_db, first, follow_up, period):
         ("select name from client group by id order by count(*) desc limit 1", "every count is 1"),
         (f"select count(*) {LINES} group by line.id", "one row of line"),
         (f"select bill.total {LINES} where line.id is null", "line.id is a primary key"),
+        ("select count(*) from bill except select count(*) from line", "two counts"),
         (f"select bill.id, count(*) {LINES} group by bill.id", None),
         ("select bill.id from bill left join line on line.bill_id = bill.id where line.id is null", None),
         ("select total from bill where id is not null", None),
     ],
 )  # fmt: skip
-def test_what_the_keys_decide_beforehand_is_doubted(make_db, sql, doubt):
+def test_a_query_whose_form_decides_its_outcome_is_doubted(make_db, sql, doubt):
     db, _ = scripted(make_db(SCHEMA), compact(sql, "bill()"), traits=COMPACT, without=["roles"])
     answer = db.ask("the busiest")
     assert answer.confirmed == (doubt is None)
     assert (doubt or "") in answer.message
+
+
+@pytest.mark.parametrize(
+    ("follow_up", "count"), [("only those of 7 or more", 1), ("only those, or any of 4 or more", 3)]
+)
+def test_a_follow_up_that_narrows_never_adds_rows(make_db, follow_up, count):
+    first = "select count(*) from bill where client_id = 1"
+    second = f"{first} or total >= {7 if count == 1 else 4}"
+    replies = compact(first, "bill()"), compact(second, "bill()")
+    talk = scripted(make_db(SCHEMA), *replies, traits=COMPACT, without=["roles"])[0].conversation()
+    talk.ask("bills of client 1")
+    assert talk.ask(follow_up).rows == [[count]]
+
+
+def test_a_quarter_is_called_one(make_db):
+    reply = compact(f"select {MONTH}, sum(total) from bill group by {MONTH}", "bill()")
+    db, _ = scripted(make_db(SCHEMA), reply, traits=COMPACT, without=["roles"])
+    answer = db.ask("2024 total by quarter")
+    assert answer.columns[0] == "quarter"
+    assert "for each quarter number of the day" in answer.account
 
 
 def test_a_code_keeps_its_leading_zeros(make_db):

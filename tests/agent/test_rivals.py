@@ -45,6 +45,13 @@ def test_a_close_call_says_so_and_offers_the_other_reading(shop):
     assert (answer.rival.sql, answer.rival.account) == (ORDERS, "The number of orders.")
 
 
+def test_a_far_fetched_rival_is_not_offered(shop):
+    answer = hesitating(shop, CUSTOMERS, 0.02, [(f"{ORDERS} where id < 0", 0.004)])[0].ask(
+        "how many?"
+    )
+    assert (answer.confident, answer.rival, answer.usage.replies) == (False, None, 2)
+
+
 def test_replies_with_the_same_rows_add_up(shop):
     same = [(ORDERS, 0.3), ("select count(id) from orders", 0.3)]
     answer = hesitating(shop, CUSTOMERS, 0.35, same)[0].ask("how many?")

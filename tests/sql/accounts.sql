@@ -156,3 +156,15 @@ select count(*) from orders where status = "shipped"
 select name from customers c where id not in (select customer_id from orders) and exists (select 1 from products)
 -- The name of each customer, where the id is not among (the customer id of each order) and there is a product.
 
+
+select count(*) from orders where strftime('%Y-%m', ordered_on) = strftime('%Y-%m', 'now', 'start of month', '-1 month')
+-- The number of orders, where the year and month of the ordered-on date is the year and month of 1 month before the start of the month of now.
+
+select count(*) from orders where strftime('%Y', ordered_on) = strftime('%Y', 'now')
+-- The number of orders, where the year of the ordered-on date is the year of now.
+
+select count(*) from orders where not coalesce(total >= 60, false)
+-- The number of orders, where it is not so that (the total is at least 60).
+
+select total from orders order by total desc limit 1 offset 1
+-- The total of each order; highest total first, only place 2.

@@ -88,6 +88,7 @@ def test_only_what_this_user_accepted_or_taught(shop, tmp_path):
         ("in.jsonl --databases . --out in.jsonl", "is also read"),
         ("--generate SHOP --out out.jsonl --dialogues out.jsonl", "named twice"),
         ("in.jsonl --out out.jsonl", "needs --databases"),
+        ("some.db --out out.jsonl", "is a database"),
         ("in.jsonl --databases . --out out.jsonl", "has none of the databases"),
         ("--accepted SHOP --out out.jsonl", "nothing was accepted or taught"),
         ("--generate SHOP --format general --sql-form short --out out.jsonl", "Short SQL"),

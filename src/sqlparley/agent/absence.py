@@ -35,12 +35,14 @@ def stand_ins(tree: exp.Expr, turn: Turn) -> list[str]:
         return []
     said = _roots(" ".join([*turn.earlier, turn.question, turn.evidence]))
     scopes, unnamed = Scopes(tree, turn.catalog), []
+    valued = {(match.table, match.column) for match in turn.links.values}
     items = tree.selects if isinstance(tree, exp.Query) else []
     for node in (node for item in items for node in item.find_all(exp.Column)):
         if stored := scopes.stored(node):
             table, column = stored
             is_label = LABEL_WORDS.intersection(stems(column.name)) or column.name.endswith("name")
-            if not is_label and said.isdisjoint(_roots(f"{column.name} {column.comment}")):
+            is_said = said & _roots(f"{column.name} {column.comment}")
+            if not (is_label or is_said or (table.name, column.name) in valued):
                 unnamed.append(qualified(table.name, column.name))
     if not unnamed or not unmatched_words(turn):
         return []

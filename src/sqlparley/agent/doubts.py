@@ -10,7 +10,7 @@ from sqlparley.linking.links import STAR
 from sqlparley.sql.fan_out import repeated_sums
 from sqlparley.sql.names import used_schema
 from sqlparley.sql.spelling import qualified, quote
-from sqlparley.sql.vacuous import counted_singly, missing_keys
+from sqlparley.sql.vacuous import compares_counts, counted_singly, missing_keys
 from sqlparley.text import words
 
 SURE = 0.7
@@ -34,11 +34,12 @@ def sum_doubts(tree: exp.Expr, turn: Turn) -> list[str]:
     ]
 
 
-def key_doubts(tree: exp.Expr, turn: Turn) -> list[str]:
+def form_doubts(tree: exp.Expr, turn: Turn) -> list[str]:
     """Whoever looks for duplicates or gaps in a key wants to hear that there are none."""
     if CHECKING.search(turn.question.lower()):
         return []
     return [
+        *["It compares two counts, not the rows behind them."] * compares_counts(tree),
         *(
             f"Each group is one row of {quote(table)}, so every count is 1."
             for table in counted_singly(tree, turn.catalog)

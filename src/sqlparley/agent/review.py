@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from sqlparley.agent.actions import Confirm, Generate
-from sqlparley.agent.doubts import key_doubts, left_out, question_doubts, sum_doubts
+from sqlparley.agent.doubts import form_doubts, left_out, question_doubts, sum_doubts
 from sqlparley.agent.runner import Success, found_nothing
 from sqlparley.agent.turn import Turn
 from sqlparley.sql import guard
@@ -63,7 +63,7 @@ class Review:
         self, success: Success, action: Generate | Confirm, log_probability: float | None
     ) -> Verdict:
         doubts = [*success.doubts, *sum_doubts(success.finished.tree, self._turn)]
-        doubts += [*success.finished.doubts, *key_doubts(success.tree, self._turn)]
+        doubts += [*success.finished.doubts, *form_doubts(success.tree, self._turn)]
         if not self._reads_results:
             doubts += question_doubts(success.tree, self._turn)
         likelihood = -math.inf if log_probability is None else log_probability

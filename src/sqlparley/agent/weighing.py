@@ -11,6 +11,7 @@ from sqlparley.agent.turn import Turn
 
 # A reply to another prompt, or one that was steered, has not paid for the first having failed.
 RETRIED = math.log(0.25)
+LEAST_OFFERED = 0.2  # on the tuning sets, a less likely rival is right one time in nine
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ def weigh(ending: Ending, others: Sequence[Verdict], turn: Turn, *, is_settled: 
     best = max(allowed, key=lambda reading: reading.chance)
     if best.verdict is not own:
         ending = replace(answered(best.verdict, turn), failures=ending.failures)
-    rest = [reading for reading in readings if reading is not best and not reading.verdict.doubts]
+    rest = [
+        r for r in readings if r is not best and r.chance >= LEAST_OFFERED and not r.verdict.doubts
+    ]
     rival = max(rest, key=lambda reading: reading.chance, default=None)
     return Weighed(ending, best.chance, rival.verdict if rival else None)

@@ -5,6 +5,7 @@ from collections import Counter
 from sqlglot import exp
 
 from sqlparley.sql.catalog import Catalog
+from sqlparley.sql.parts import quartered
 from sqlparley.sql.scopes import Scopes
 from sqlparley.sql.spelling import spell
 
@@ -59,6 +60,8 @@ def _describe(node: exp.Expr) -> str | None:
     if (word := AGGREGATES.get(type(node))) and not node.expressions:
         inner = _operand(node.this)
         return inner and (inner if inner.lower().startswith(word) else f"{word} {inner}")
+    if (month := quartered(node)) and _describe(month) == "month":
+        return "quarter"
     if sign := OPERATORS.get(type(node)):
         left, right = _operand(node.this), _operand(node.expression)
         return left and right and f"{left} {sign} {right}"

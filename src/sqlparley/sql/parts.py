@@ -26,6 +26,14 @@ def is_aggregate(node: exp.Expr) -> bool:
     return isinstance(node, exp.AggFunc) and not is_scalar
 
 
+def quartered(node: exp.Expr) -> exp.Expr | None:
+    """The `x` of `(x + 2) / 3` in whole numbers, which is a month's quarter in SQLite."""
+    if not (isinstance(node, exp.Div) and node.args.get("typed") and node.right.name == "3"):
+        return None
+    top = node.left.unnest()
+    return top.left if isinstance(top, exp.Add) and top.right.name == "2" else None
+
+
 def remove(test: exp.Expr) -> None:
     """Takes one condition out of its WHERE or HAVING."""
     while isinstance(test.parent, exp.Paren):

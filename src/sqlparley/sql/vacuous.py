@@ -1,4 +1,4 @@
-"""Parts of a query that run, but whose outcome the keys decide beforehand."""
+"""Parts of a query that run, but do not depend on the rows as they seem to."""
 
 from sqlglot import exp
 
@@ -39,6 +39,19 @@ def missing_keys(tree: exp.Expr, catalog: Catalog) -> list[tuple[str, str]]:
             if stored and stored[1].primary_key and _is_keyed(select, scopes, catalog):
                 found.append((stored[0].name, stored[1].name))
     return found
+
+
+def compares_counts(tree: exp.Expr) -> bool:
+    """EXCEPT or INTERSECT of two lone counts takes nothing from the things that they count."""
+    return any(
+        all(_is_one_count(side.unnest()) for side in (both.left, both.right))
+        for both in tree.find_all(exp.Except, exp.Intersect)
+    )
+
+
+def _is_one_count(query: exp.Expr) -> bool:
+    is_count = [type(item.unalias()) for item in query.expressions] == [exp.Count]
+    return is_count and not query.args.get("group")
 
 
 def _is_keyed(select: exp.Select, scopes: Scopes, catalog: Catalog) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sqlparley.errors import UsageError
-from sqlparley.evaluation.datasets import Dialogue, find_database, read_dialogues
+from sqlparley.evaluation.datasets import DATABASE_SUFFIXES, Dialogue, find_database, read_dialogues
 from sqlparley.training.workplace import read_workplace
 
 
@@ -21,6 +21,8 @@ def read_inputs(
         if path.suffix == ".txt":
             database = scratch / f"{number}.sqlite"
             yield database, read_workplace(path, database), path
+        elif path.suffix in DATABASE_SUFFIXES:
+            raise UsageError(f"{path} is a database. Give it to `train data --generate`.")
         elif databases is None:
             raise UsageError(f"{path} needs --databases, the folder that holds its databases.")
         else:

@@ -2,7 +2,16 @@
 
 from sqlglot import exp
 
-from sqlparley.agent.rewrites import dates, measures, numbers, ranking, repeats, shapes, subqueries
+from sqlparley.agent.rewrites import (
+    dates,
+    measures,
+    numbers,
+    ranking,
+    repeats,
+    shapes,
+    subqueries,
+    totals,
+)
 from sqlparley.agent.turn import Turn
 
 # Each changes the query and says what it did, or else gives None. The rows come first, then the
@@ -13,6 +22,7 @@ REWRITES = (
     subqueries.compare_within_the_row,
     shapes.drop_idle_joins,
     shapes.split_impossible_tests,
+    shapes.narrow_down,
     numbers.keep_to_the_bound,
     numbers.keep_leading_zeros,
     dates.keep_to_the_dates,
@@ -22,6 +32,8 @@ REWRITES = (
     repeats.keep_namesakes_apart,
     repeats.show_the_groups,
     shapes.show_names_for_ids,
+    totals.add_it_up,
+    totals.count_each_once,
     measures.convert_units,
     measures.share_of_the_whole,
     measures.share_of_all_rows,

@@ -19,7 +19,7 @@ UNITS: tuple[dict[str, int], ...] = (
     {"ml": 1, "litre": 1000, "liter": 1000},
     {"metre": 1, "meter": 1, "km": 1000, "kilometre": 1000, "kilometer": 1000},
 )
-WANTED = re.compile(r"\b(?:in|many) ([a-z]+)")
+WANTED = re.compile(r"\b(?:in|many|total|average|avg|number of) (?=([a-z]+))")
 AMOUNT = re.compile(r"(\d+(?:\.\d+)?)[ -]?([a-z]+)")
 RUNNING = re.compile(r"\b(cumulative|running (total|sum|count))\b")
 

@@ -1,20 +1,24 @@
 """Joins, tests and columns that cannot be what was meant."""
 
+import re
 from itertools import permutations
 
 from sqlglot import exp
 
 from sqlparley.agent.turn import Turn
-from sqlparley.sql import joins
+from sqlparley.sql import guard, joins
 from sqlparley.sql.catalog import Column, Table
 from sqlparley.sql.fan_out import repeating_table
 from sqlparley.sql.parts import become, conjuncts, remove
 from sqlparley.sql.repairs import qualify_columns
 from sqlparley.sql.scopes import Scopes, own_columns
 from sqlparley.sql.spelling import quote
+from sqlparley.text import words
 from sqlparley.vocabulary import stems
 
 ID_WORDS = frozenset({"code", "id", "ids", "identifier", "key", "number"})
+NARROWING = re.compile(r"(now |and )?((only|just|of) (those|the ones|these|them)|how many of th)")
+OR_BEYOND = re.compile(r"\bor (more|less|fewer|over|under|above|below|older|younger|later)")
 
 
 def drop_idle_joins(select: exp.Select, turn: Turn) -> str | None:
@@ -69,6 +73,19 @@ def split_impossible_tests(select: exp.Select, turn: Turn) -> str | None:
             select.where(exp.Not(this=test) if isinstance(other, exp.NEQ) else test, copy=False)
             return f"One row has one {quote(tested[1].name)}, so the second test looks at others."
     return None
+
+
+def narrow_down(select: exp.Select, turn: Turn) -> str | None:
+    """After "only those of 10 kg or more" there are fewer rows; that "or" joins no tests."""
+    where, text = select.args.get("where"), OR_BEYOND.sub("", turn.question.lower())
+    if not (where and isinstance(where.this, exp.Or) and NARROWING.match(text)):
+        return None
+    base = guard.parsed(turn.base_sql, turn.catalog.dialect) if turn.base_sql else None
+    before, either = base and base.args.get("where"), where.this
+    if not before or before.this != either.left or "or" in words(text):
+        return None
+    where.set("this", exp.and_(either.left, either.right))
+    return "The new test narrows the last one."
 
 
 def _key_to(table: Table, owner: Table, shown: Column, turn: Turn) -> str | None:

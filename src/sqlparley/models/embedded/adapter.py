@@ -27,6 +27,8 @@ class Adapter:
 
 
 def read_adapter(folder: Path) -> Adapter:
+    if folder.is_file():
+        raise UsageError(f"{folder} is a file. Name the adapter's folder.")
     config = _read_object(folder / CONFIG)
     alpha, rank = config.get("lora_alpha"), config.get("r")
     if not (isinstance(alpha, int | float) and isinstance(rank, int) and rank > 0):

@@ -33,7 +33,9 @@ def condition(node: exp.Expr, teller: Teller) -> str | None:
         node, is_denied = teller.meant(node.this), not is_denied
     if words := _test(node, is_denied != bool(node.args.get("negate")), teller):
         return words
-    if isinstance(node, exp.And):
+    if is_denied and isinstance(node, exp.Coalesce) and node.expressions == [exp.false()]:
+        words = teller.condition(node.this)  # what is unknown "is not so" either
+    elif isinstance(node, exp.And):
         words = all_of(conjuncts(node), teller)
     elif isinstance(node, exp.Or):
         options = [teller.meant(option) for option in node.flatten()]

@@ -6,6 +6,7 @@ from calendar import month_name
 from sqlglot import exp
 
 from sqlparley.sql.account.teller import Teller, has_only
+from sqlparley.sql.parts import quartered
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?")
 PERIOD_START = re.compile(r"([1-9]\d{3})-(0[1-9]|1[0-2])-01")
@@ -39,6 +40,12 @@ def date_part(node: exp.Expr, teller: Teller) -> tuple[str, exp.Expr] | None:
         name = FIELDS[node.key]
     elif _is_call(node, "date_part") and len(node.expressions) == 2:
         name, whole = FIELDS.get(node.expressions[0].name.lower()), node.expressions[1]
+    elif _is_call(node, "strftime") and len(node.expressions) > 2:
+        name = FORMATS.get(teller.text(node.expressions[0]) or "")
+        whole = exp.Anonymous(this="datetime", expressions=[e.copy() for e in node.expressions[1:]])
+        name = name if _modified(whole, teller) else None
+    elif (month := quartered(node)) and (inner := date_part(month, teller)):
+        name, whole = "quarter number" if inner[0] == "month number" else None, inner[1]
     elif isinstance(node, exp.Substring) and is_date(node.this, teller):
         name = SLICES.get((node.text("start"), node.text("length")))
     if isinstance(whole, exp.TsOrDsToTimestamp | exp.TsOrDsToDate):
@@ -51,6 +58,8 @@ def date_value(node: exp.Expr, teller: Teller) -> str | None:
         return f"the {found[0]} of {_moment(found[1], teller)}"
     if isinstance(node, exp.CurrentDate | exp.CurrentTimestamp) and has_only(node):
         return "today" if isinstance(node, exp.CurrentDate) else "now"
+    if isinstance(node, exp.AtTimeZone) and node.text("zone") == "UTC":
+        return "now" if isinstance(node.this, exp.CurrentTimestamp) else None
     if written := written_date(node, teller):
         return written
     if isinstance(node, exp.TimestampTrunc | exp.DateTrunc) and not node.args.get("zone"):

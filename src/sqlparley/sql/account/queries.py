@@ -174,6 +174,8 @@ def _cut(node: exp.Expr, teller: Teller) -> list[str]:
         options and not has_only(options, "rows")
     ):
         return [*parts, teller.sql(limit)]
+    if count.name == "1" and (not offset or offset.expression.name.isdecimal()):
+        return [f"only place {int(offset.expression.name) + 1}" if offset else "only the first"]
     order = node.args.get("order")
     is_top = order and order.expressions[0].args.get("desc")
     return [*parts, f"{'next' if offset else 'top' if is_top else 'only the first'} {count.name}"]
