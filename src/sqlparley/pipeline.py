@@ -23,7 +23,6 @@ from sqlparley.linking.links import Links
 from sqlparley.linking.view import View, choose_view
 from sqlparley.models.protocol import Model
 from sqlparley.settings import Settings
-from sqlparley.sql.guard import parsed
 from sqlparley.sql.names import describe, unknown_in_query, used_schema
 from sqlparley.text import one_line
 
@@ -156,7 +155,7 @@ class Pipeline:
 
     def _linked(self, turn: Turn) -> Turn:
         """A base query that names something since dropped from the schema is let go."""
-        tree = parsed(turn.base_sql, turn.catalog.dialect) if turn.base_sql else None
+        tree = turn.parse_base()
         if tree is None or unknown_in_query(tree, turn.catalog):
             tree, turn = None, replace(turn, base_sql=None)
         used = used_schema(tree, turn.catalog) if tree else {}

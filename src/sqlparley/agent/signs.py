@@ -8,7 +8,6 @@ from sqlparley.agent.review import Verdict
 from sqlparley.agent.runner import found_nothing
 from sqlparley.agent.turn import Turn
 from sqlparley.linking.links import STAR
-from sqlparley.sql import guard
 from sqlparley.sql.filters import text_filters
 from sqlparley.sql.names import used_schema
 from sqlparley.text import fold
@@ -79,7 +78,7 @@ def _against_the_linker(tree: exp.Expr, turn: Turn) -> dict[str, float]:
 
 
 def _against_the_base(tree: exp.Expr, turn: Turn) -> dict[str, float]:
-    base = guard.parsed(turn.base_sql, turn.catalog.dialect) if turn.base_sql else None
+    base = turn.parse_base()
     if base is None:
         return {"follows_no_query": bool(turn.earlier)}
     follows = bool(used_schema(base, turn.catalog).keys() & used_schema(tree, turn.catalog).keys())

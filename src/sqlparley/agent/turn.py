@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from sqlglot import exp
+
 from sqlparley.answer import Phase, Step, Usage
 from sqlparley.database.snapshot import Snapshot
 from sqlparley.dialogue.trajectories import Trajectory
@@ -10,6 +12,7 @@ from sqlparley.hints.briefing import Briefing
 from sqlparley.hints.syntax import Repair
 from sqlparley.linking.links import Links
 from sqlparley.settings import Settings
+from sqlparley.sql import guard
 from sqlparley.sql.catalog import Catalog
 
 Progress = Callable[[str], None]
@@ -33,6 +36,10 @@ class Turn:
     def catalog(self) -> Catalog:
         """In the dialect that the model writes, and with any virtual columns."""
         return self.snapshot.catalog
+
+    def parse_base(self) -> exp.Expr | None:
+        """A new tree each time, which the caller may change."""
+        return guard.parsed(self.base_sql, self.catalog.dialect) if self.base_sql else None
 
 
 @dataclass

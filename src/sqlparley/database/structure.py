@@ -60,7 +60,7 @@ def definitions(catalog: Catalog) -> list[str]:
     statements = []
     for table in catalog.tables:
         lines = [f"{names([column.name])} {column.type}" for column in table.columns]
-        if primary := [column.name for column in table.columns if column.primary_key]:
+        if primary := table.key_names:
             lines.append(f"PRIMARY KEY ({names(primary)})")
         lines += [
             f"FOREIGN KEY ({names(key.child_columns)}) "

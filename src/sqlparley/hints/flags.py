@@ -112,7 +112,7 @@ def _as_subject(column: exp.Column, term: Term) -> None:
     if is_list and isinstance(fragment.this, exp.Column):
         names = [fragment.this.name]
     else:
-        keys = [each.name for each in term.table.columns if each.primary_key]
+        keys = term.table.key_names
         titles = [
             each.name for each in term.table.columns if each.name.lower() in ("name", "title")
         ]

@@ -72,7 +72,7 @@ def _columns(
         names = {column.name for column in table.columns}
         needed = {
             *names.intersection(pinned.get(table.name, ())),
-            *(column.name for column in table.columns if column.primary_key),
+            *table.key_names,
             *join_columns(catalog, table.name, chosen),
             *(match.column for match in links.values if match.table == table.name),
         }

@@ -45,6 +45,11 @@ class Table:
     def stored_name(self) -> str:
         return self.name.removeprefix(f"{self.schema}.") if self.schema else self.name
 
+    @property
+    def key_names(self) -> list[str]:
+        """The columns of its primary key."""
+        return [column.name for column in self.columns if column.primary_key]
+
     def column(self, name: str) -> Column | None:
         return self._columns.get(name) or self._columns.get(name.lower())
 

@@ -54,5 +54,5 @@ def repeating_table(
 
 def _is_one_to_one(key: ForeignKey, catalog: Catalog) -> bool:
     child = catalog.table(key.child)
-    primary = {column.name for column in child.columns if column.primary_key} if child else set()
+    primary = set(child.key_names if child else ())
     return primary == set(key.child_columns)

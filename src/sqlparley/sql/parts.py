@@ -14,6 +14,11 @@ def conjuncts(node: exp.Expr | None) -> list[exp.Expr]:
     return [node] if node else []
 
 
+def has_only(node: exp.Expr, *parts: str) -> bool:
+    """So that what is said of a node, or done to it, passes over no part of it."""
+    return all(name in parts for name, part in node.args.items() if part)
+
+
 def has_aggregate(node: exp.Expr) -> bool:
     """Of its own: one in a subquery or over a window does not count."""
     parts = node.walk(prune=lambda part: isinstance(part, exp.Query | exp.Window))

@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from sqlparley.sql.catalog import Catalog, Table
+from sqlparley.sql.catalog import Catalog
 from sqlparley.sql.fan_out import repeating_table
 from sqlparley.sql.joins import written_key
 from sqlparley.sql.parts import conjuncts
@@ -21,7 +21,7 @@ def counted_singly(tree: exp.Expr, catalog: Catalog) -> list[str]:
         keys = [scopes.stored(key) for key in group.expressions if isinstance(key, exp.Column)]
         for table in {stored[0] for stored in keys if stored}:
             grouped = {stored[1].name for stored in keys if stored and stored[0] is table}
-            is_whole_key = _primary(table) and _primary(table) <= grouped
+            is_whole_key = table.key_names and grouped.issuperset(table.key_names)
             if is_whole_key and not repeating_table([table.name], select, scopes, catalog):
                 found.append(table.name)
     return sorted(set(found))
@@ -60,7 +60,3 @@ def _is_keyed(select: exp.Select, scopes: Scopes, catalog: Catalog) -> bool:
     joins = select.args.get("joins") or []
     are_distinct = all(tables) and len(set(tables)) == len(tables)
     return are_distinct and all(not j.side and written_key(j, scopes, catalog) for j in joins)
-
-
-def _primary(table: Table) -> set[str]:
-    return {column.name for column in table.columns if column.primary_key}

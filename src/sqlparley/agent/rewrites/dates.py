@@ -10,7 +10,6 @@ from sqlparley.agent.doubts import YEAR, lost_years
 from sqlparley.agent.turn import Turn
 from sqlparley.hints.explained import MONTHS
 from sqlparley.hints.fragments import parse
-from sqlparley.sql import guard
 from sqlparley.sql.parts import become, conjuncts, remove
 from sqlparley.sql.scopes import Scopes
 from sqlparley.text import words
@@ -95,7 +94,7 @@ def restore_the_year(select: exp.Select, turn: Turn) -> str | None:
 def step_the_period(select: exp.Select, turn: Turn) -> str | None:
     """A bare "the month before?" is the last query, moved. The model cannot count months."""
     step = STEP.fullmatch(turn.question.lower().strip())
-    base = guard.parsed(turn.base_sql, turn.catalog.dialect) if step and turn.base_sql else None
+    base = turn.parse_base() if step else None
     if not (step and isinstance(base, exp.Select)):
         return None
     tests = [test for test in conjuncts(base.args.get("where")) if dates_in(test, turn)]

@@ -13,8 +13,8 @@ ALONE = r"(?<!no )(?<!not )(?<!at or )(?<!on or )(?<!to or )(?<!on and )"
 BOUNDS: dict[type[exp.Binary], tuple[type[exp.Binary], str]] = {
     exp.GT: (exp.GTE, r"(?:at least|no (?:less|fewer) than) {0}|{0}(?:\+| or (?:more|over|above))"),
     exp.LT: (exp.LTE, r"(?:at most|no more than) {0}|{0} or (?:less|fewer|under|below)"),
-    exp.GTE: (exp.GT, r"{1}\b(?:more than|greater than|over|above) {0}"),
-    exp.LTE: (exp.LT, r"{1}\b(?:less than|fewer than|under|below) {0}"),
+    exp.GTE: (exp.GT, ALONE + r"\b(?:more than|greater than|over|above) {0}"),
+    exp.LTE: (exp.LT, ALONE + r"\b(?:less than|fewer than|under|below) {0}"),
 }
 
 
@@ -27,7 +27,7 @@ def keep_to_the_bound(select: exp.Select, turn: Turn) -> str | None:
         bound, (other, wording) = test.expression, BOUNDS[type(test)]
         amount = AMOUNT.format(re.escape(bound.name))
         is_said_once = bound.is_number and len(re.findall(amount, question)) == 1
-        if is_said_once and re.search(wording.format(amount, ALONE), question):
+        if is_said_once and re.search(wording.format(amount), question):
             test.replace(other(this=test.this, expression=bound))
             return f"{bound.name} itself is {'in' if other in (exp.GTE, exp.LTE) else 'ex'}cluded."
     return None

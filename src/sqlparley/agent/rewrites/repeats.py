@@ -41,7 +41,7 @@ def keep_namesakes_apart(select: exp.Select, turn: Turn) -> str | None:
     table = turn.catalog.table(_shown_table(group.expressions, scopes) or "") if group else None
     if not (group and table and repeating_table([table.name], select, scopes, turn.catalog)):
         return None
-    key = [column.name for column in table.columns if column.primary_key]
+    key = table.key_names
     own = {"name", "first", "last", "full", *stems(table.stored_name)}
     names = [stems(column.name) for column in group.expressions]
     is_label = all(name[-1:] == ["name"] and own >= {*name} for name in names)

@@ -6,7 +6,7 @@ from itertools import permutations
 from sqlglot import exp
 
 from sqlparley.agent.turn import Turn
-from sqlparley.sql import guard, joins
+from sqlparley.sql import joins
 from sqlparley.sql.catalog import Column, Table
 from sqlparley.sql.fan_out import repeating_table
 from sqlparley.sql.parts import become, conjuncts, remove
@@ -80,7 +80,7 @@ def narrow_down(select: exp.Select, turn: Turn) -> str | None:
     where, text = select.args.get("where"), OR_BEYOND.sub("", turn.question.lower())
     if not (where and isinstance(where.this, exp.Or) and NARROWING.match(text)):
         return None
-    base = guard.parsed(turn.base_sql, turn.catalog.dialect) if turn.base_sql else None
+    base = turn.parse_base()
     before, either = base and base.args.get("where"), where.this
     if not before or before.this != either.left or "or" in words(text):
         return None

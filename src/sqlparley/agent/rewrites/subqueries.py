@@ -5,6 +5,7 @@ from sqlglot import exp
 from sqlparley.agent.doubts import COMPARISONS
 from sqlparley.agent.turn import Turn
 from sqlparley.sql import joins
+from sqlparley.sql.parts import has_only
 from sqlparley.sql.paths import connect
 from sqlparley.sql.repairs import qualify_columns
 from sqlparley.sql.scopes import Scopes, own_columns
@@ -39,8 +40,9 @@ def compare_within_the_row(select: exp.Select, turn: Turn) -> str | None:
         own, inner = test.this, test.expression and test.expression.unnest()
         if not (isinstance(own, exp.Column) and isinstance(inner, exp.Select)):
             continue
-        other, parts = inner.expressions[0], {name for name, part in inner.args.items() if part}
-        if parts != {"expressions", "from_"} or not isinstance(other, exp.Column):
+        other = inner.expressions[0]
+        is_bare = inner.args.get("from_") and has_only(inner, "expressions", "from_")
+        if not (is_bare and isinstance(other, exp.Column)):
             continue
         left, right = scopes.stored(own), scopes.stored(other)
         if left and right and left[0] is right[0] and left[1] != right[1]:

@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from sqlparley.agent.turn import Turn
 from sqlparley.database.snapshot import declared_kind
+from sqlparley.sql.parts import has_only
 from sqlparley.sql.scopes import Scopes
 from sqlparley.sql.spelling import quote
 from sqlparley.text import words
@@ -19,8 +20,9 @@ APART = frozenset({"each", "every", "individually", "per", "respectively"})
 
 def add_it_up(select: exp.Select, turn: Turn) -> str | None:
     """Whoever asks how much was paid wants one figure, not a list of payments."""
-    [item, *others], parts = select.expressions, {name for name, p in select.args.items() if p}
-    if others or not isinstance(item, exp.Column) or parts - {"expressions", "from_", "where"}:
+    item, *others = select.expressions
+    is_plain = has_only(select, "expressions", "from_", "where")
+    if others or not (is_plain and isinstance(item, exp.Column)):
         return None
     if not FLOW.match(" ".join(words(turn.question))) or APART & {*words(turn.question)}:
         return None

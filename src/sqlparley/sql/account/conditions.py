@@ -7,8 +7,8 @@ from sqlglot import exp
 from sqlparley.sql.account.dates import date_part, is_date, period, whole_period
 from sqlparley.sql.account.english import in_quotes, listed, one
 from sqlparley.sql.account.sources import followed_key
-from sqlparley.sql.account.teller import Teller, has_only
-from sqlparley.sql.parts import conjuncts
+from sqlparley.sql.account.teller import Teller
+from sqlparley.sql.parts import conjuncts, has_only
 
 COMPARISONS = {
     **{"eq": "is", "neq": "is not", "gt": "is more than", "gte": "is at least"},

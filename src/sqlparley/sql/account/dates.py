@@ -5,8 +5,8 @@ from calendar import month_name
 
 from sqlglot import exp
 
-from sqlparley.sql.account.teller import Teller, has_only
-from sqlparley.sql.parts import quartered
+from sqlparley.sql.account.teller import Teller
+from sqlparley.sql.parts import has_only, quartered
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?")
 PERIOD_START = re.compile(r"([1-9]\d{3})-(0[1-9]|1[0-2])-01")

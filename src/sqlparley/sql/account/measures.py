@@ -4,7 +4,8 @@ from sqlglot import Dialect, exp
 
 from sqlparley.sql.account.dates import date_part, is_date
 from sqlparley.sql.account.english import bare, listed, plural
-from sqlparley.sql.account.teller import Teller, has_only
+from sqlparley.sql.account.teller import Teller
+from sqlparley.sql.parts import has_only
 from sqlparley.sql.scopes import own_select
 
 AGGREGATES = {

@@ -8,7 +8,8 @@ from sqlparley.sql.account.conditions import all_of
 from sqlparley.sql.account.english import bare, column_name, humanised, listed, plural
 from sqlparley.sql.account.measures import rows, sorting
 from sqlparley.sql.account.sources import Joined, read_joins
-from sqlparley.sql.account.teller import Teller, has_only, step_name
+from sqlparley.sql.account.teller import Teller, step_name
+from sqlparley.sql.parts import has_only
 from sqlparley.sql.scopes import Source, own_select
 
 ENDING = ("with_", "order", "limit", "offset")

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from sqlparley.sql.account.teller import Teller, has_only
-from sqlparley.sql.parts import conjuncts
+from sqlparley.sql.account.teller import Teller
+from sqlparley.sql.parts import conjuncts, has_only
 from sqlparley.sql.scopes import Source
 
 STRICT_TESTS = ("eq", "neq", "gt", "gte", "lt", "lte", "like", "ilike", "between", "in")

@@ -159,8 +159,3 @@ def in_outputs(node: exp.Expr, select: exp.Select) -> bool:
     while node.parent and node.parent is not select:
         node = node.parent
     return node.arg_key == "expressions"
-
-
-def has_only(node: exp.Expr, *parts: str) -> bool:
-    """Words for a node are true only if it has no part that they pass over."""
-    return all(name in parts for name, part in node.args.items() if part)

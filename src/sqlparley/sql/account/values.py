@@ -5,7 +5,8 @@ from sqlglot import exp
 from sqlparley.sql.account.dates import date_value
 from sqlparley.sql.account.english import bare, column_name, in_quotes, listed, plural
 from sqlparley.sql.account.measures import aggregate, window
-from sqlparley.sql.account.teller import Teller, has_only
+from sqlparley.sql.account.teller import Teller
+from sqlparley.sql.parts import has_only
 from sqlparley.sql.scopes import own_select
 
 ARITHMETIC = {

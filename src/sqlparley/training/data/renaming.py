@@ -66,7 +66,7 @@ class Renaming:
             return ", ".join(always_quote(self.columns[owner][name]) for name in names)
 
         parts = [f"{listed(table.name, [c.name])} {always_quote(c.type)}" for c in table.columns]
-        if keys := [column.name for column in table.columns if column.primary_key]:
+        if keys := table.key_names:
             parts.append(f"primary key ({listed(table.name, keys)})")
         return parts + [
             f"foreign key ({listed(key.child, key.child_columns)}) references "
